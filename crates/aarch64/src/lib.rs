@@ -1,0 +1,1 @@
+//! the AArch64 target

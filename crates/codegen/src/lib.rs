@@ -1,0 +1,1 @@
+//! the passes that all targets share

@@ -1,0 +1,1 @@
+//! the register allocator and its checker

@@ -1,0 +1,1 @@
+//! A code generator for LLVM IR.
