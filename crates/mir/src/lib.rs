@@ -1,7 +1,41 @@
-//! Machine IR.
+//! Machine IR: instructions with exact def-use lists, control flow with its analyses, a verifier and a printer.
+//!
+//! Internal to tercet; takes its types from `tercet-ir` and its symbols from `tercet-object`. A pointer is an integer
+//! here, and its address space stands on the instructions that touch memory.
 
+mod build;
+mod dominators;
+mod flow;
+mod frame;
+mod frequency;
+mod function;
+pub mod generic;
+mod loops;
+mod machine;
+mod memory;
 mod opcode;
 mod operand;
+mod print;
+mod uses;
+mod verify;
 
+pub use dominators::Dominators;
+pub use flow::{Edge, Flow, Graph};
+pub use frame::{Frame, FrameObject, SlotKind};
+pub use function::{BlockInfo, Function, Inst, Stage, SymbolUse};
+pub use loops::{Loop, LoopId};
+pub use machine::{Class, Machine, RegClass};
+pub use memory::{Memory, MemoryBase};
 pub use opcode::{Opcode, OpcodeInfo, Properties};
 pub use operand::{Block, Operand, PhysReg, Reg, RegOperand, Role, Slot, SymbolRef};
+pub use print::print;
+pub use tercet_ir::{Flags, FloatPredicate, IntPredicate, Type};
+pub use uses::{Definition, Worklist};
+pub use verify::verify;
+
+/// Empties a reused buffer and fills it with `len` copies of `value`.
+#[inline]
+pub fn refill<T: Clone>(buffer: &mut Vec<T>, len: usize, value: T) {
+    buffer.clear();
+    buffer.resize(len, value);
+}
