@@ -517,6 +517,13 @@ impl Function {
         self.detach(inst);
     }
 
+    /// Takes an instruction out of its block, but leaves it as the definition of its results. Like [`Self::assign`],
+    /// this is for the allocator.
+    #[inline]
+    pub fn unlink(&mut self, inst: Inst) {
+        self.detach(inst);
+    }
+
     /// Moves an instruction to the cursor.
     #[inline]
     pub fn move_to_cursor(&mut self, inst: Inst) {

@@ -1,1 +1,41 @@
-//! the register allocator and its checker
+//! The register allocator and its checker. Internal to tercet; depends only on `tercet-mir`.
+//!
+//! # Contract
+//!
+//! - The input is in SSA form, and no register is partly defined. A tuple is made by `REG_SEQUENCE` and taken apart by
+//!   `REG_SPLIT`; its parts live and die separately.
+//! - Operands may be tied, early-clobber or fixed, and a call names what it overwrites with `Operand::Clobbers`.
+//!   An instruction with fixed operands or clobbers has no tied or early-clobber ones, and a terminator has no result.
+//! - Constants that stand before `ENTRY` take no register until they are used, and are made there.
+//! - The allocator adds only `MOVE`, `SPILL`, `RELOAD` and copies of constants, none of which touches the flags.
+//! - No code is put on an edge into a pinned block. If such a block has several predecessors, all that is live into it
+//!   is in memory.
+//! - One run allocates the banks that [`Registers`] lists, over one of the two control-flow graphs, and leaves other
+//!   operands alone. Edges of the lanes' graph are never split, so it must have no critical edge that needs code.
+//!
+//! # Method
+//!
+//! One scan finds live ranges and another gathers phis with their inputs into groups that want one register and share
+//! one slot. Then blocks are visited in dominance order. At each step the pressure is first lowered to the budget, by
+//! evicting the values whose next uses are furthest off and least likely, and registers are then assigned by hints.
+//! Last, each edge gets a parallel copy from the state at its source to the state at its target.
+
+mod affinity;
+mod assign;
+mod checker;
+mod choose;
+mod constrained;
+mod edges;
+mod liveness;
+mod loops;
+mod merge;
+mod moves;
+mod registers;
+mod set;
+mod state;
+mod stores;
+
+pub use checker::Checker;
+pub use registers::{Bank, Clobbers, Registers};
+pub use set::RegSet;
+pub use state::{Allocator, OutOfRegisters};

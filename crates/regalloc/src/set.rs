@@ -1,0 +1,128 @@
+//! Sets of physical registers.
+
+use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Sub, SubAssign};
+
+use tercet_mir::PhysReg;
+
+/// A set of the registers below `64 * N`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RegSet<const N: usize>(pub [u64; N]);
+
+impl<const N: usize> Default for RegSet<N> {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl<const N: usize> RegSet<N> {
+    pub const EMPTY: Self = Self([0; N]);
+
+    /// The `len` registers from `first` on. `len` is from 1 to 64.
+    #[inline]
+    pub const fn run(first: PhysReg, len: u8) -> Self {
+        let (word, shift) = (first.0 as usize / 64, first.0 % 64);
+        let ones = u64::MAX >> (64 - len);
+        let mut words = [0; N];
+        if word < N {
+            words[word] = ones << shift;
+        }
+        if word + 1 < N {
+            words[word + 1] = ones >> 1 >> (63 - shift);
+        }
+        Self(words)
+    }
+
+    #[inline]
+    pub const fn one(reg: PhysReg) -> Self {
+        Self::run(reg, 1)
+    }
+
+    /// False for [`PhysReg::NONE`].
+    #[inline]
+    pub fn contains(self, reg: PhysReg) -> bool {
+        self.0.get(usize::from(reg.0) / 64).is_some_and(|word| word >> (reg.0 % 64) & 1 != 0)
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self == Self::EMPTY
+    }
+
+    #[inline]
+    pub fn meets(self, other: Self) -> bool {
+        !(self & other).is_empty()
+    }
+
+    #[inline]
+    pub fn len(self) -> u32 {
+        self.0.iter().map(|word| word.count_ones()).sum()
+    }
+
+    #[inline]
+    pub fn first(self) -> Option<PhysReg> {
+        let word = self.0.iter().position(|&word| word != 0)?;
+        Some(PhysReg((word as u32 * 64 + self.0[word].trailing_zeros()) as u16))
+    }
+
+    #[inline]
+    pub fn iter(mut self) -> impl Iterator<Item = PhysReg> {
+        std::iter::from_fn(move || {
+            let reg = self.first()?;
+            let word = &mut self.0[usize::from(reg.0) / 64];
+            *word &= *word - 1;
+            Some(reg)
+        })
+    }
+
+    /// The members at which a run of `len` members starts.
+    #[inline]
+    pub fn run_starts(mut self, len: u8) -> Self {
+        for _ in 1..len {
+            self &= Self(std::array::from_fn(|i| self.0[i] >> 1 | self.0.get(i + 1).map_or(0, |above| above << 63)));
+        }
+        self
+    }
+
+    /// The members that are also in `wanted`, unless there are none.
+    #[inline]
+    pub fn prefer(self, wanted: Self) -> Self {
+        if self.meets(wanted) { self & wanted } else { self }
+    }
+
+    /// The members that are not in `unwanted`, unless there are none.
+    #[inline]
+    pub fn shun(self, unwanted: Self) -> Self {
+        self.prefer(self - unwanted)
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident $assign:ident $assign_method:ident $combine:expr;)*) => {$(
+        impl<const N: usize> $name for RegSet<N> {
+            type Output = Self;
+
+            #[inline]
+            fn $method(self, other: Self) -> Self {
+                Self(std::array::from_fn(|index| $combine(self.0[index], other.0[index])))
+            }
+        }
+
+        impl<const N: usize> $assign for RegSet<N> {
+            #[inline]
+            fn $assign_method(&mut self, other: Self) {
+                *self = self.$method(other);
+            }
+        }
+    )*};
+}
+
+operators! {
+    BitAnd bitand BitAndAssign bitand_assign u64::bitand;
+    BitOr bitor BitOrAssign bitor_assign u64::bitor;
+    Sub sub SubAssign sub_assign without;
+}
+
+#[inline]
+fn without(members: u64, removed: u64) -> u64 {
+    members & !removed
+}
