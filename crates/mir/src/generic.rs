@@ -106,6 +106,8 @@ opcodes! {
     G_ANYEXT,
     G_TRUNC,
     G_BITCAST,
+    /// Between a 16-bit float and the low bits of a wider integer, whose other bits are unspecified.
+    G_BITCAST_NARROW,
     /// `predicate, left, right`. On vectors, each lane of the result is all ones or all zeros.
     G_ICMP,
     /// `predicate, left, right`

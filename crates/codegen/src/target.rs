@@ -1,0 +1,82 @@
+//! What the shared passes ask of a target.
+
+use tercet_ir::{CallingConvention, ParamAttributes, Result, Type};
+use tercet_mir::{Machine, Opcode, Reg};
+
+use crate::translate::{Parts, Translator};
+
+/// An argument, a parameter or a result, with its type as the IR has it.
+#[derive(Clone)]
+pub struct Passed {
+    pub ty: Type,
+    pub attributes: ParamAttributes,
+    pub parts: Parts,
+}
+
+#[derive(Clone, Copy)]
+pub enum Callee {
+    Direct(tercet_object::Target),
+    Indirect(Reg),
+}
+
+pub struct CallSite<'a> {
+    pub callee: Callee,
+    pub convention: CallingConvention,
+    pub arguments: &'a [Passed],
+    pub result: Type,
+    pub result_attributes: ParamAttributes,
+    /// Whether the caller returns the result at once, and the callee does not touch the caller's frame.
+    pub may_be_tail: bool,
+}
+
+/// One of a target's own intrinsics.
+#[derive(Clone, Copy)]
+pub struct TargetIntrinsic {
+    pub number: u16,
+    /// In the notation of the shared intrinsics' table.
+    pub signature: &'static str,
+}
+
+/// Facts that steer legalization.
+pub struct Rules {
+    /// The narrowest integer type that registers hold, `i1` aside. The widest is `i64`.
+    pub narrowest_int: u32,
+    /// The types in which blocks of memory are copied and filled, the widest first, each with its size in memory.
+    pub block_types: &'static [(Type, u32)],
+    /// The base-2 logarithm of the stack's alignment.
+    pub stack_align: u8,
+    pub va_list_bytes: u64,
+    /// Whether memory can be reached through an address space.
+    pub has_space: fn(u32) -> bool,
+    /// Whether code may call the C library and the compiler's run-time library.
+    pub has_library: bool,
+}
+
+pub trait Target: Sync {
+    fn machine(&self) -> &'static Machine;
+
+    fn rules(&self) -> &'static Rules;
+
+    /// The legal vector type whose lanes hold this vector's, or `None` if it is taken apart into scalars. Integer
+    /// lanes may be wider than the vector's, and as many parts are used as the lanes need.
+    fn vector_part(&self, vector: Type) -> Option<Type>;
+
+    /// Whether selection takes a generic opcode at a legal type. For a conversion or a comparison, it is the type of
+    /// the floating-point or else of the wider side. The basic scalar integer operations are taken for granted.
+    fn supports(&self, opcode: Opcode, ty: Type) -> bool;
+
+    /// Emits `ENTRY`, and gives each parameter its parts.
+    fn lower_entry(&self, t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<()>;
+
+    /// Returns the parts of the result, or `None` after a tail call.
+    fn lower_call(&self, t: &mut Translator<'_>, call: &CallSite<'_>) -> Result<Option<Parts>>;
+
+    fn lower_return(&self, t: &mut Translator<'_>, result: &Passed) -> Result<()>;
+
+    fn lower_va_start(&self, t: &mut Translator<'_>, list: Reg) -> Result<()>;
+
+    /// `name` is without `llvm.`, and is tried with fewer and fewer of its suffixes.
+    fn find_intrinsic(&self, name: &str) -> Option<TargetIntrinsic>;
+
+    fn lower_intrinsic(&self, t: &mut Translator<'_>, number: u16, result: Type, arguments: &[Passed]) -> Result<Parts>;
+}
