@@ -1,5 +1,7 @@
 //! The preferred spellings of special cases, such as `cmp` for a `subs` whose result is dropped.
 
+#![allow(non_upper_case_globals)]
+
 use tercet_mir::Opcode;
 
 use crate::op::*;
@@ -42,6 +44,8 @@ pub(crate) fn alias(opcode: Opcode, operands: &[i32], symbolic: bool) -> Option<
         (CSINVWr | CSINVXr, [_, n, m, 0..14]) if n == m => "cinv $0, $1, ~3",
         (CSNEGWr | CSNEGXr, [_, n, m, 0..14]) if n == m => "cneg $0, $1, ~3",
         (EXTRWrri | EXTRXrri, [_, n, m, _]) if n == m => "ror $0, $1, $3",
+        (ORRv8i8, [_, n, m]) if n == m => "mov $0.8b, $1.8b",
+        (ORRv16i8, [_, n, m]) if n == m => "mov $0.16b, $1.16b",
         (RET, [30]) => "ret",
         (HINT, [0]) => "nop",
         (HINT, [1]) => "yield",

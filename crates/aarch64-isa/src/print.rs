@@ -129,7 +129,7 @@ impl Line<'_> {
             Kind::Offset { optional: true, .. } | Kind::LeftShift { .. } | Kind::Shift { .. } if value == 0 => self,
             Kind::Offset { scale, .. } => self.text(b", ").immediate(value << scale),
             Kind::Label { .. } => self.text(if value < 0 { b"." } else { b".+" }).decimal(value),
-            Kind::Page => self.immediate(i64::from(value) << 12),
+            Kind::Page => self.decimal(i64::from(value) << 12),
             Kind::LeftShift { .. } => self.text(b", lsl ").immediate(value),
             Kind::OnesShift => self.text(b", msl ").immediate(value & 63),
             Kind::Shift { .. } => self.text(b", ").text(&SHIFTS[value as usize >> 6]).byte(b' ').immediate(value & 63),

@@ -24,6 +24,7 @@ mod float;
 mod integer;
 mod memory;
 mod operands;
+mod simd;
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=table");
@@ -34,6 +35,7 @@ fn main() -> io::Result<()> {
     memory::rows(&mut table);
     atomic::rows(&mut table);
     float::rows(&mut table);
+    simd::rows(&mut table);
     let folder = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
     fs::write(Path::new(&folder).join("opcodes.rs"), table.opcodes())?;
     fs::write(Path::new(&folder).join("rows.rs"), table.rows())

@@ -149,16 +149,16 @@ fn gnu_as_gives_the_same_words() {
 #[test]
 fn names_and_operands_are_llvms() {
     let mut cases = cases();
-    // LLVM keeps these two for the upper 32 bits, and has an opcode of its own for `nop`.
+    // LLVM keeps these two for the upper 32 bits, and has opcodes of their own for some hints.
     cases.retain(|case| {
-        !matches!((case.opcode, &*case.operands), (op::TBZX | op::TBNZX, [_, 0..32, _]) | (op::HINT, [0]))
+        !matches!((case.opcode, &*case.operands), (op::TBZX | op::TBNZX, [_, 0..32, _]) | (op::HINT, _))
     });
     let listing = run(source(&cases).path(), &format!("{LLVM_MC} --show-inst all.s"));
     let instructions: Vec<&str> = listing.split("<MCInst #").skip(1).collect();
     assert_eq!(instructions.len(), cases.len());
     let mut wrong = BTreeMap::new();
     for (case, instruction) in cases.iter().zip(instructions) {
-        let their_name = instruction.split([' ', '\n', '>']).nth(1).unwrap();
+        let their_name = instruction.split([' ', '\n', '>']).nth(1).unwrap().trim_end_matches("_idx0");
         let theirs: Vec<&str> =
             instruction.split("<MCOperand ").skip(1).map(|operand| operand.split('>').next().unwrap()).collect();
         let same_operands = theirs.len() == case.operands.len()
