@@ -19,7 +19,7 @@ pub use print::print;
 pub use rows::{INFO, OperandClass, operand_class, operand_count, operand_kind};
 
 /// An opcode for each row.
-#[allow(non_upper_case_globals)]
+#[allow(non_upper_case_globals, clippy::identity_op)]
 pub mod op {
     use tercet_mir::Opcode;
 
