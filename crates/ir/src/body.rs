@@ -464,6 +464,26 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Like [`Self::bits`], but also of a vector constant whose lanes are all equal.
+    #[inline]
+    pub fn splat_bits(self, value: Value) -> Option<u64> {
+        let (constant, pool) = self.constant(value)?;
+        match constant.kind {
+            ConstantKind::Bits(bits) => Some(bits),
+            _ if !constant.ty.is_vector() => None,
+            ConstantKind::Zero => Some(0),
+            ConstantKind::Splat(lane) => self.bits(lane),
+            ConstantKind::Data(bytes) => {
+                let mut lanes =
+                    pool.bytes[bytes.range()].chunks((constant.ty.element_bits() as usize).div_ceil(8).max(1));
+                let first = lanes.next()?;
+                let bits = first.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+                lanes.all(|lane| lane == first).then_some(bits)
+            }
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn type_of(self, value: Value) -> Type {
         match value.kind() {

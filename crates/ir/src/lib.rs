@@ -9,7 +9,9 @@ mod constant;
 mod error;
 mod layout;
 mod module;
+mod text;
 mod types;
+mod verify;
 
 pub use attributes::{CallingConvention, FunctionAttributes, FunctionFlags, ParamAttributes, ParamFlags};
 pub use body::{

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
+use crate::verify::{Verifier, verify_module};
 use crate::{
-    Body, CallingConvention, ConstantPool, DataLayout, Error, FunctionAttributes, ParamAttributes, Position, Result,
-    Span, Type, TypeTable, Types, Value,
+    Body, CallingConvention, ConstantPool, DataLayout, FunctionAttributes, ParamAttributes, Position, Result, Span,
+    Type, TypeTable, Types, Value, text,
 };
 
 /// An index into [`Module::globals`].
@@ -148,24 +149,39 @@ pub struct Module<'a> {
     pub parameter_attributes: Vec<ParamAttributes>,
     /// The entries of `!llvm.module.flags` whose values are integers.
     pub flags: Vec<(String, u64)>,
+    pub(crate) source: Source<'a>,
+}
+
+/// What the module's reader needs to decode a body.
+#[derive(Debug)]
+pub(crate) enum Source<'a> {
+    Text(text::Index<'a>),
 }
 
 /// The buffers with which one thread decodes and verifies bodies.
 #[derive(Debug, Default)]
-pub struct Decoder {}
+pub struct Decoder {
+    text: text::Scratch,
+    verifier: Verifier,
+}
 
 /// Given a module's triple and its data layout string (either may be empty), says which layout to use.
 pub type ChooseLayout<'c> = &'c mut dyn FnMut(&str, &str) -> Result<DataLayout>;
 
 impl<'a> Module<'a> {
     /// Reads and verifies text or bitcode, told apart by content.
-    pub fn read(_input: &'a [u8], _choose_layout: ChooseLayout<'_>) -> Result<Self> {
-        Err(Error::new("no reader"))
+    pub fn read(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Result<Self> {
+        let module = text::read(input, choose_layout)?;
+        verify_module(&module)?;
+        Ok(module)
     }
 
     /// Reads and verifies the body of a defined function into `body`. The error does not name the function.
-    pub fn decode(&self, _function: GlobalId, _decoder: &mut Decoder, _body: &mut Body) -> Result<()> {
-        Err(Error::new("no reader"))
+    pub fn decode(&self, function: GlobalId, decoder: &mut Decoder, body: &mut Body) -> Result<()> {
+        match &self.source {
+            Source::Text(index) => text::decode(self, index, function, &mut decoder.text, body)?,
+        }
+        decoder.verifier.verify(self, function, body)
     }
 
     #[inline]
