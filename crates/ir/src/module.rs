@@ -142,7 +142,8 @@ pub struct Module<'a> {
     pub inline_asm: Vec<u8>,
     pub types: TypeTable,
     pub constants: ConstantPool,
-    /// Variables, then functions, aliases and ifuncs, each in the order of the input.
+    /// Variables, then functions, aliases and ifuncs, each in the order of the input. Last come the intrinsics that
+    /// text calls without declaring them, once for each signature; only these may share a name.
     pub globals: Vec<Global<'a>>,
     pub comdats: Vec<Comdat<'a>>,
     pub function_attributes: Vec<FunctionAttributes<'a>>,

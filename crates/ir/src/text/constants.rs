@@ -56,6 +56,10 @@ impl Parser<'_, '_> {
     }
 
     fn global(&mut self) -> Result<ConstantKind> {
+        if let Some(&intrinsic) = self.symbols.undeclared.get(&self.at) {
+            self.skip_token()?;
+            return Ok(ConstantKind::Global(intrinsic));
+        }
         Ok(ConstantKind::Global(GlobalId(self.symbols.globals.read(&mut self.cursor, b'@')?)))
     }
 

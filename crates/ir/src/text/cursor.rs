@@ -219,7 +219,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn number(&mut self) -> Result<u64> {
         let (value, end) = self.digits(self.at);
-        if end == self.at || is_name_byte(self.byte(end)) {
+        if end == self.at || self.byte(end).is_ascii_digit() {
             return self.long_number();
         }
         self.advance(end - self.at);

@@ -48,9 +48,11 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         globals.push(reader.global(entity)?);
     }
 
-    let GlobalReader { parser, function_attributes, parameter_attributes, bodies } = reader;
+    let GlobalReader { mut parser, function_attributes, mut parameter_attributes, bodies } = reader;
+    let undeclared = parser.declare_intrinsics(&bodies, &mut globals, &mut parameter_attributes)?;
     let Parser { types, pool: constants, named_types, .. } = parser;
     let named_types = named_types.into_owned();
+    symbols.undeclared = undeclared;
     Ok(Module {
         source_filename: header.source_filename,
         triple: header.triple,
@@ -162,6 +164,40 @@ fn module_flags(symbols: &Symbols<'_>, outline: &Outline) -> Result<Vec<(String,
     Ok(flags)
 }
 
+/// A global with nothing said about it.
+pub(super) fn plain_global<'a>(position: Position) -> Global<'a> {
+    Global {
+        name: Cow::default(),
+        kind: GlobalKind::Variable(Variable { initializer: None, constant: false, externally_initialized: false }),
+        ty: Type::VOID,
+        address_space: 0,
+        linkage: Linkage::External,
+        visibility: Visibility::Default,
+        dso_local: false,
+        unnamed_addr: false,
+        thread_local: None,
+        align: None,
+        section: None,
+        comdat: None,
+        position,
+    }
+}
+
+/// A function with nothing said about it.
+pub(super) fn plain_function(parameters: Span) -> Function {
+    Function {
+        convention: Default::default(),
+        attributes: 0,
+        result: ParamAttributes::default(),
+        parameters,
+        personality: None,
+        prefix: None,
+        prologue: None,
+        has_gc: false,
+        body: None,
+    }
+}
+
 struct GlobalReader<'p, 'a> {
     parser: Parser<'p, 'a>,
     function_attributes: Vec<FunctionAttributes<'a>>,
@@ -172,21 +208,7 @@ struct GlobalReader<'p, 'a> {
 impl<'a> GlobalReader<'_, 'a> {
     fn global(&mut self, entity: &Entity) -> Result<Global<'a>> {
         self.parser.cursor = entity.cursor(self.parser.symbols.input);
-        let mut global = Global {
-            name: Cow::default(),
-            kind: GlobalKind::Variable(Variable { initializer: None, constant: false, externally_initialized: false }),
-            ty: Type::VOID,
-            address_space: 0,
-            linkage: Linkage::External,
-            visibility: Visibility::Default,
-            dso_local: false,
-            unnamed_addr: false,
-            thread_local: None,
-            align: None,
-            section: None,
-            comdat: None,
-            position: Position(entity.name as u32),
-        };
+        let mut global = plain_global(Position(entity.name as u32));
         global.kind = if entity.kind == Kind::Function {
             GlobalKind::Function(self.function(&mut global)?)
         } else {
@@ -291,6 +313,7 @@ impl<'a> GlobalReader<'_, 'a> {
             match self.parser.peek() {
                 b'#' => self.parser.skip_token()?,
                 b'"' => self.parser.skip_string_attribute()?,
+                _ if self.parser.word() == b"align" => self.placement(global).map(drop)?,
                 _ => return self.parser.expect_end(),
             }
         }
@@ -336,17 +359,8 @@ impl<'a> GlobalReader<'_, 'a> {
         let (parameters_at, first_attribute) = (self.parser.at, self.parameter_attributes.len());
         global.ty = self.signature(result_type, start)?;
         global.address_space = self.parser.layout.program_space;
-        let mut function = Function {
-            convention,
-            attributes: 0,
-            result,
-            parameters: Span::between(first_attribute, self.parameter_attributes.len()),
-            personality: None,
-            prefix: None,
-            prologue: None,
-            has_gc: false,
-            body: None,
-        };
+        let parameters = Span::between(first_attribute, self.parameter_attributes.len());
+        let mut function = Function { convention, result, ..plain_function(parameters) };
         self.function_trailer(global, &mut function)?;
         let parser = &mut self.parser;
         if !defined {

@@ -12,6 +12,7 @@ mod floats;
 mod globals;
 mod instructions;
 mod integers;
+mod intrinsics;
 mod keywords;
 mod locals;
 mod metadata;

@@ -50,6 +50,8 @@ impl<'a> Names<'a> {
 pub(super) struct Symbols<'a> {
     pub input: &'a [u8],
     pub globals: Names<'a>,
+    /// For the offset of each call's name that has no declaration in the input, the one made for it.
+    pub undeclared: FxHashMap<usize, GlobalId>,
     pub types: Names<'a>,
     pub comdats: Names<'a>,
     pub groups: FxHashMap<u32, AttributeGroup>,
