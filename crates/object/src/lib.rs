@@ -3,6 +3,17 @@
 //! Internal to tercet, and dependent on no other crate of it. Workers fill [`Fragment`]s independently; a writer then
 //! merges them in order, and numbers the sections and symbols.
 
+mod data;
+mod elf;
 mod fragment;
+mod machine;
+mod object;
+mod text;
 
+pub use data::{Data, Reference};
 pub use fragment::{Cfi, Fragment, Relocation, Target};
+pub use machine::{AARCH64, Machine, Unwinding};
+pub use object::{
+    Binding, Contents, Definition, Error, Group, Object, Section, SectionKind, Symbol, SymbolKind, Visibility,
+};
+pub use text::Names;

@@ -1,0 +1,109 @@
+//! The module around the functions: its symbols, sections and variables, and the ordered merge into one file.
+
+mod fold;
+pub mod initializer;
+mod sections;
+mod special;
+mod symbols;
+#[cfg(test)]
+mod tests;
+
+use tercet_ir::{Error, Global, GlobalId, GlobalKind, Linkage, Module, Result};
+use tercet_object::{Contents, Data, Definition, Fragment, Machine, Names, Object};
+
+use initializer::Initializers;
+use sections::Sections;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Assembly text, and not an object.
+    pub text: bool,
+    pub pic: bool,
+    pub function_sections: bool,
+    pub data_sections: bool,
+    pub machine: &'static Machine,
+}
+
+/// All of the output but the functions' code. The nth symbol is the module's nth global.
+#[derive(Debug)]
+pub struct Plan<'m> {
+    module: &'m Module<'m>,
+    object: Object<'m>,
+    variables: Vec<(u32, Data<'m>)>,
+    /// Empty for an object.
+    names: Names,
+    text: bool,
+}
+
+impl<'m> Plan<'m> {
+    pub fn new(module: &'m Module<'m>, settings: &Settings) -> Result<Self> {
+        if !module.inline_asm.trim_ascii().is_empty() {
+            return Err(Error::new("module-level inline assembly is not supported"));
+        }
+        let mut symbols = symbols::declare(module)?;
+        let mut initializers = Initializers::new(module);
+        let mut sections = Sections::new(module, settings, special::retained(module, &mut initializers)?);
+        let mut variables = Vec::new();
+        for (index, global) in (0..).zip(&module.globals) {
+            if !global.is_defined() || special::is_special(global) {
+                continue;
+            }
+            let mut define = || match global.kind {
+                GlobalKind::Function(function) if function.prefix.or(function.prologue).is_some() => {
+                    Err(Error::new("prefix and prologue data are not supported"))
+                }
+                GlobalKind::Function(_) => sections.function(index),
+                GlobalKind::Variable(variable) => {
+                    let data = variable.initializer.map_or(Ok(Data::default()), |value| initializers.lay_out(value))?;
+                    let align = sections.alignment(global, data.size);
+                    if global.linkage == Linkage::Common && global.thread_local.is_none() {
+                        return Ok(Definition::Common { size: data.size.max(1), align });
+                    }
+                    let section = sections.variable(index, variable.constant, &data, align)?;
+                    variables.push((index, data));
+                    Ok(Definition::Data { section, align })
+                }
+                GlobalKind::Alias { .. } | GlobalKind::IFunc { .. } => {
+                    symbols::alias(module, &mut initializers, global, &mut symbols[index as usize])
+                }
+            };
+            symbols[index as usize].definition = define().map_err(|error| blame(error, global))?;
+        }
+        symbols::merge_namesakes(module, &mut symbols)?;
+        special::add_lists(module, &mut initializers, &mut sections, &mut symbols, &mut variables)?;
+        let (sections, groups) = sections.finish(&symbols);
+        let file_name = module.source_filename.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+        let object = Object { machine: settings.machine, file_name, symbols, sections, groups };
+        let names = if settings.text { Names::new(&object) } else { Names::default() };
+        Ok(Self { module, object, variables, names, text: settings.text })
+    }
+
+    /// How assembly text spells targets. Only for a plan that was made for text.
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// Makes the file from one fragment for each defined function, given in any order.
+    pub fn finish(&self, mut fragments: Vec<(GlobalId, Fragment)>) -> Result<Vec<u8>> {
+        fragments.sort_by_key(|&(function, _)| function);
+        let symbols = (0..).zip(&self.object.symbols);
+        let functions = symbols.filter(|(_, symbol)| matches!(symbol.definition, Definition::Code { .. }));
+        if !functions.map(|(index, _)| GlobalId(index)).eq(fragments.iter().map(|&(function, _)| function)) {
+            return Err(Error::new("the compiled functions are not the ones that the module defines"));
+        }
+        let code = fragments.iter().map(|(function, fragment)| (function.0, Contents::Code(fragment)));
+        let data = self.variables.iter().map(|(symbol, data)| (*symbol, Contents::Data(data)));
+        let contents: Vec<_> = code.chain(data).collect();
+        let file =
+            if self.text { self.object.write_text(&self.names, &contents) } else { self.object.write_elf(&contents) };
+        file.map_err(|error| match self.module.globals.get(error.symbol as usize) {
+            Some(global) => blame(Error::new(error.message), global),
+            None => Error::new(format!("in a list of constructors or destructors: {}", error.message)),
+        })
+    }
+}
+
+#[cold]
+fn blame(error: Error, global: &Global<'_>) -> Error {
+    if global.name.is_empty() { error.at(global.position) } else { error.at(global.position).within(&global.name) }
+}

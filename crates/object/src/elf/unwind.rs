@@ -1,0 +1,126 @@
+//! Builds `.eh_frame`: one common entry, then an entry for each function.
+
+use super::layout::Place;
+use crate::{Cfi, Fragment, Unwinding};
+
+const ADVANCE_LOC: u8 = 0x40;
+const OFFSET: u8 = 0x80;
+const RESTORE: u8 = 0xc0;
+const ADVANCE_LOC1: u8 = 0x02;
+const ADVANCE_LOC2: u8 = 0x03;
+const ADVANCE_LOC4: u8 = 0x04;
+const RESTORE_EXTENDED: u8 = 0x06;
+const REMEMBER_STATE: u8 = 0x0a;
+const RESTORE_STATE: u8 = 0x0b;
+const DEF_CFA: u8 = 0x0c;
+const DEF_CFA_OFFSET: u8 = 0x0e;
+const OFFSET_EXTENDED_SF: u8 = 0x11;
+/// Addresses are signed four-byte distances from their own place.
+const RELATIVE_ADDRESSES: u8 = 0x1b;
+
+#[derive(Default)]
+pub struct UnwindTable {
+    pub bytes: Vec<u8>,
+    /// The offset of each entry's address field, and the function that it must lead to.
+    pub functions: Vec<(u64, Place)>,
+}
+
+impl UnwindTable {
+    pub fn add(&mut self, facts: &Unwinding, function: Place, fragment: &Fragment) {
+        if self.bytes.is_empty() {
+            self.common_entry(facts);
+        }
+        let start = self.bytes.len();
+        self.functions.push((start as u64 + 8, function));
+        for word in [0, start as u32 + 4, 0, fragment.code.len() as u32] {
+            self.bytes.extend_from_slice(&word.to_le_bytes());
+        }
+        self.bytes.push(0);
+        let (mut location, mut frame_register) = (0, Some(facts.stack_pointer));
+        for &(offset, change) in &fragment.cfi {
+            self.advance((offset - location) / facts.code_factor);
+            location = offset;
+            self.change(facts, change, &mut frame_register);
+        }
+        self.end_entry(start);
+    }
+
+    fn common_entry(&mut self, facts: &Unwinding) {
+        self.bytes.extend_from_slice(b"\0\0\0\0\0\0\0\0\x01zR\0");
+        self.unsigned(facts.code_factor.into());
+        self.signed(facts.data_factor.into());
+        self.bytes.extend_from_slice(&[facts.return_address, 1, RELATIVE_ADDRESSES]);
+        self.change(facts, Cfi::DefCfa { register: facts.stack_pointer, offset: 0 }, &mut None);
+        self.end_entry(0);
+    }
+
+    fn end_entry(&mut self, start: usize) {
+        self.bytes.resize(self.bytes.len().next_multiple_of(4), 0);
+        let length = (self.bytes.len() - start - 4) as u32;
+        self.bytes[start..start + 4].copy_from_slice(&length.to_le_bytes());
+    }
+
+    fn advance(&mut self, steps: u32) {
+        let [a, b, c, d] = steps.to_le_bytes();
+        match steps {
+            0 => {}
+            1..0x40 => self.bytes.push(ADVANCE_LOC | a),
+            0x40..0x100 => self.bytes.extend_from_slice(&[ADVANCE_LOC1, a]),
+            0x100..0x1_0000 => self.bytes.extend_from_slice(&[ADVANCE_LOC2, a, b]),
+            _ => self.bytes.extend_from_slice(&[ADVANCE_LOC4, a, b, c, d]),
+        }
+    }
+
+    /// `frame_register` is the register that the canonical frame address is known to be based on.
+    fn change(&mut self, facts: &Unwinding, change: Cfi, frame_register: &mut Option<u16>) {
+        match change {
+            Cfi::DefCfa { register, offset } => {
+                if frame_register.replace(register) == Some(register) {
+                    self.bytes.push(DEF_CFA_OFFSET);
+                } else {
+                    self.with_register(DEF_CFA, register);
+                }
+                self.unsigned(offset);
+            }
+            Cfi::Offset { register, offset } => {
+                debug_assert!(offset % facts.data_factor == 0);
+                let factored = offset / facts.data_factor;
+                if register < 64 && factored >= 0 {
+                    self.bytes.push(OFFSET | register as u8);
+                    self.unsigned(factored as u64);
+                } else {
+                    self.with_register(OFFSET_EXTENDED_SF, register);
+                    self.signed(factored.into());
+                }
+            }
+            Cfi::Restore { register: register @ 0..64 } => self.bytes.push(RESTORE | register as u8),
+            Cfi::Restore { register } => self.with_register(RESTORE_EXTENDED, register),
+            Cfi::RememberState => self.bytes.push(REMEMBER_STATE),
+            Cfi::RestoreState => {
+                self.bytes.push(RESTORE_STATE);
+                *frame_register = None;
+            }
+        }
+    }
+
+    fn with_register(&mut self, instruction: u8, register: u16) {
+        self.bytes.push(instruction);
+        self.unsigned(register.into());
+    }
+
+    fn unsigned(&mut self, mut value: u64) {
+        while value >= 0x80 {
+            self.bytes.push(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.bytes.push(value as u8);
+    }
+
+    fn signed(&mut self, mut value: i64) {
+        while !(-64..64).contains(&value) {
+            self.bytes.push(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.bytes.push(value as u8 & 0x7f);
+    }
+}
