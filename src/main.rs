@@ -1,1 +1,17 @@
-fn main() {}
+//! The `tercet` command, which takes llc's command line.
+
+mod command;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    match command::run(std::env::args_os().skip(1)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(diagnostic) => {
+            // If this fails too, the exit status is all that is left to say it with.
+            let _ = io::stderr().write_all(diagnostic.as_bytes());
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! From the words of a command line to what they ask for.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use tercet::{FileType, Options};
+
+use super::STANDARD_STREAM;
+use super::flags::{FLAGS, Flag, Takes};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Task {
+    #[default]
+    Compile,
+    Help,
+    Version,
+}
+
+#[derive(Default)]
+pub struct Invocation {
+    pub task: Task,
+    pub options: Options,
+    pub output: Option<PathBuf>,
+    input: Option<PathBuf>,
+}
+
+impl Invocation {
+    /// Where a flag is repeated, the last one counts; `-mattr` adds up.
+    pub fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<Self, String> {
+        let mut invocation = Self::default();
+        let mut flags_ended = false;
+        while let Some(argument) = arguments.next() {
+            if flags_ended || !matches!(argument.as_encoded_bytes(), [b'-', _, ..]) {
+                invocation.set_input(argument.into())?;
+            } else if argument == "--" {
+                flags_ended = true;
+            } else {
+                let (flag, attached) = find_flag(utf8(&argument)?)?;
+                let value = match flag.takes {
+                    Takes::Switch(_) => Some(attached.unwrap_or("true").into()),
+                    _ => attached.map(OsString::from).or_else(|| arguments.next()),
+                };
+                invocation
+                    .apply(flag, value.ok_or_else(|| format!("-{} needs a value: {}", flag.name, flag.usage()))?)?;
+            }
+        }
+        Ok(invocation)
+    }
+
+    fn set_input(&mut self, path: PathBuf) -> Result<(), String> {
+        if let Some(first) = &self.input {
+            return Err(format!("there can be only one input, but both {first:?} and {path:?} are given"));
+        }
+        self.input = Some(path);
+        Ok(())
+    }
+
+    fn apply(&mut self, flag: &Flag, value: OsString) -> Result<(), String> {
+        let refuse = |wanted: &str| format!("-{} takes {wanted}, not {value:?}", flag.name);
+        match flag.takes {
+            Takes::Switch(set) => match utf8(&value)? {
+                "true" | "True" | "TRUE" | "1" => set(self, true),
+                "false" | "False" | "FALSE" | "0" => set(self, false),
+                _ => return Err(refuse("true, false, 1 or 0")),
+            },
+            Takes::Choice(words, set) => {
+                let index = words.iter().position(|word| value == *word);
+                set(self, index.ok_or_else(|| refuse(&format!("one of {}", words.join(", "))))?);
+            }
+            Takes::Text(_, set) => set(self, utf8(&value)?),
+            Takes::Count(set) => set(self, utf8(&value)?.parse().map_err(|_| refuse("a whole number"))?),
+            Takes::Path(_) if value.is_empty() => return Err(refuse("a file's name")),
+            Takes::Path(set) => set(self, value),
+        }
+        Ok(())
+    }
+
+    pub fn source(&self) -> &Path {
+        self.input.as_deref().unwrap_or(Path::new(STANDARD_STREAM))
+    }
+
+    /// Where the output goes, if anywhere. As with llc, it lies beside the input, whose `.ll` or `.bc` it replaces.
+    pub fn target(&self) -> Option<PathBuf> {
+        let source = self.source();
+        let extension = match self.options.file_type {
+            _ if self.output.is_some() => return self.output.clone(),
+            FileType::Null => return None,
+            _ if source.as_os_str() == STANDARD_STREAM => return Some(source.into()),
+            FileType::Object => "o",
+            _ => "s",
+        };
+        if source.extension().is_some_and(|old| old == "ll" || old == "bc") {
+            Some(source.with_extension(extension))
+        } else {
+            Some(source.with_added_extension(extension))
+        }
+    }
+}
+
+fn utf8(text: &OsStr) -> Result<&str, String> {
+    text.to_str().ok_or_else(|| format!("{text:?} is not UTF-8, which only a file's name on its own may fail to be"))
+}
+
+/// The flag that an argument names, and any value that it holds too.
+fn find_flag(argument: &str) -> Result<(&'static Flag, Option<&str>), String> {
+    let text = argument.strip_prefix("--").unwrap_or(&argument[1..]);
+    let (name, value) = match (text.split_once('='), text.as_bytes()) {
+        (Some((name, value)), _) => (name, Some(value)),
+        (None, [b'O', _] | [b'O' | b'j', b'0'..=b'9', ..]) => (&text[..1], Some(&text[1..])),
+        (None, b"h") => ("help", None),
+        (None, _) => (text, None),
+    };
+    match FLAGS.iter().find(|flag| flag.name == name) {
+        Some(flag) => Ok((flag, value)),
+        None => Err(match nearest_flag(name) {
+            Some(flag) => format!("unknown flag {argument:?}; did you mean {}?", flag.usage()),
+            None => format!("unknown flag {argument:?}; --help lists the flags"),
+        }),
+    }
+}
+
+fn nearest_flag(name: &str) -> Option<&'static Flag> {
+    let distances = FLAGS.iter().map(|flag| match strsim::osa_distance(name, flag.name) {
+        _ if name.len() >= 3 && (flag.name.starts_with(name) || flag.name.ends_with(name)) => (1, flag),
+        distance => (distance, flag),
+    });
+    distances
+        .filter(|(distance, flag)| *distance <= (flag.name.len() + 1) / 3)
+        .min_by_key(|found| found.0)
+        .map(|found| found.1)
+}
+
+#[cfg(test)]
+mod tests {
+    use tercet::{FramePointer, OptLevel, Relocation};
+
+    use super::*;
+
+    fn try_parse(line: &str) -> Result<Invocation, String> {
+        Invocation::parse(line.split_whitespace().map(OsString::from))
+    }
+
+    fn parse(line: &str) -> Invocation {
+        try_parse(line).unwrap()
+    }
+
+    #[test]
+    fn takes_one_dash_or_two_and_equals_or_a_space() {
+        for line in ["-mcpu=a53", "--mcpu=a53", "-mcpu a53", "--mcpu a53", "-mcpu=x -mcpu=a53"] {
+            assert_eq!(parse(line).options.cpu.as_deref(), Some("a53"), "{line}");
+        }
+        for line in ["-O1", "-O=1", "-O 1", "--O1", "-O3 -O1"] {
+            assert!(matches!(parse(line).options.level, OptLevel::O1), "{line}");
+        }
+        for line in ["-j12", "-j 12", "-j=12"] {
+            assert_eq!(parse(line).options.threads.map(usize::from), Some(12), "{line}");
+        }
+        assert_eq!(parse("-j0").options.threads, None);
+        assert_eq!(parse("-mcpu=").options.cpu, None);
+    }
+
+    #[test]
+    fn sets_every_option() {
+        let options = parse(
+            "-mtriple=t -march=a -mattr=+lse,-neon -mattr crc, -filetype=obj -relocation-model=pic -function-sections \
+             -data-sections -frame-pointer=non-leaf -verify-machineinstrs -print-after-all -time-passes",
+        )
+        .options;
+        assert_eq!((options.triple.as_deref(), options.arch.as_deref()), (Some("t"), Some("a")));
+        assert_eq!(options.features, ["+lse", "-neon", "+crc"]);
+        assert!(matches!(options.file_type, FileType::Object));
+        assert!(matches!(options.relocation, Some(Relocation::Pic)));
+        assert!(matches!(options.frame_pointer, Some(FramePointer::NonLeaf)));
+        assert!(options.function_sections && options.data_sections);
+        assert!(options.verify && options.print_after_all && options.time_passes);
+        assert_eq!(
+            [parse("--help").task, parse("-h").task, parse("-version").task],
+            [Task::Help, Task::Help, Task::Version]
+        );
+    }
+
+    #[test]
+    fn a_switch_takes_its_value_only_after_equals() {
+        for (value, on) in [("true", true), ("1", true), ("false", false), ("0", false)] {
+            assert_eq!(parse(&format!("-data-sections -data-sections={value}")).options.data_sections, on);
+        }
+        assert_eq!(parse("-data-sections false").source(), Path::new("false"));
+    }
+
+    #[test]
+    fn names_the_output_as_llc_does() {
+        for (line, target) in [
+            ("d/a.ll", Some("d/a.s")),
+            ("a.ll.bc -filetype=obj", Some("a.ll.o")),
+            ("a.txt", Some("a.txt.s")),
+            ("a", Some("a.s")),
+            ("", Some("-")),
+            ("- -filetype=obj", Some("-")),
+            ("a.ll -o -", Some("-")),
+            ("-o=b a.ll", Some("b")),
+            ("a.ll -filetype=null", None),
+            ("a.ll -filetype=null -o b", Some("b")),
+            ("-- -a.ll", Some("-a.s")),
+        ] {
+            assert_eq!(parse(line).target().as_deref(), target.map(Path::new), "{line}");
+        }
+    }
+
+    #[test]
+    fn explains_what_is_wrong() {
+        for (line, message) in [
+            ("-mtripel=x", r#"unknown flag "-mtripel=x"; did you mean -mtriple=<triple>?"#),
+            ("--verify", r#"unknown flag "--verify"; did you mean -verify-machineinstrs?"#),
+            ("-enable-misched", r#"unknown flag "-enable-misched"; --help lists the flags"#),
+            ("-é", r#"unknown flag "-é"; --help lists the flags"#),
+            ("-Os", r#"-O takes one of 0, 1, 2, 3, not "s""#),
+            ("-filetype=exe", r#"-filetype takes one of asm, obj, null, not "exe""#),
+            ("-j many", r#"-j takes a whole number, not "many""#),
+            ("-time-passes=yes", r#"-time-passes takes true, false, 1 or 0, not "yes""#),
+            ("-o", "-o needs a value: -o <file>"),
+            ("a b", r#"there can be only one input, but both "a" and "b" are given"#),
+        ] {
+            assert_eq!(try_parse(line).err().as_deref(), Some(message));
+        }
+    }
+}
