@@ -92,7 +92,10 @@ impl<'a> BodyReader<'_, 'a> {
             let parser = &mut self.parser;
             let start = parser.at;
             let mut name = None;
-            if parser.peek() == b'%' {
+            if let Some(number) = parser.eat_short_numbered_local() {
+                name = Some(Name::Number(number));
+                parser.expect(b'=')?;
+            } else if parser.peek() == b'%' {
                 name = Some(parser.name(b'%')?);
                 parser.expect(b'=')?;
             } else if parser.rest().starts_with(b"#dbg_") {
@@ -124,7 +127,7 @@ impl<'a> BodyReader<'_, 'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, name: Option<Name<'_>>, value: Value, ty: Type, offset: usize) -> Result<()> {
         let next = self.locals.next_number;
         let name = match name {
@@ -151,7 +154,10 @@ impl<'a> BodyReader<'_, 'a> {
     pub fn operand(&mut self, ty: Type) -> Result<()> {
         let value = if self.parser.peek() == b'%' {
             let offset = self.parser.at as u32;
-            let slot = self.locals.slot(&self.parser.name(b'%')?);
+            let slot = match self.parser.eat_short_numbered_local() {
+                Some(number) => self.locals.numbered_slot(number),
+                None => self.locals.slot(&self.parser.name(b'%')?),
+            };
             let local = *self.locals.local(slot);
             // A wrong type is reported at the end too.
             if local.ty != ty {

@@ -4,8 +4,7 @@ use super::cursor::{error_at, unescape};
 use super::keywords;
 use super::parser::Parser;
 use crate::{
-    CompoundKind, Constant, ConstantKind, Flags, GlobalId, InlineAsm, Inst, Op, Position, Result, Span, Type, Value,
-    ValueKind,
+    CompoundKind, Constant, ConstantKind, GlobalId, InlineAsm, Inst, Op, Position, Result, Span, Type, Value, ValueKind,
 };
 
 /// A short literal of a very wide type takes much room, so the sum needs a bound.
@@ -245,23 +244,6 @@ impl Parser<'_, '_> {
         let start = self.pool.operands.len();
         self.pool.operands.extend(self.stacks.values.drain(first..));
         Span::between(start, self.pool.operands.len())
-    }
-
-    /// The flags after an operation's keyword, and a comparison's predicate.
-    #[inline]
-    pub fn modifiers(&mut self, op: &mut Op) -> Result<Flags> {
-        let mut flags = Flags::empty();
-        // No flag starts as the commonest types do.
-        while !matches!(self.rest(), [b'i', b'0'..=b'9', ..] | [b'p' | b'l' | b'%' | b'[' | b'<' | b'u', ..]) {
-            let Some(flag) = self.eat_keyword(|word| keywords::flag(*op, word)) else { break };
-            flags |= flag;
-        }
-        match op {
-            Op::ICmp(predicate) => *predicate = self.keyword("an integer predicate", keywords::int_predicate)?,
-            Op::FCmp(predicate) => *predicate = self.keyword("a float predicate", keywords::float_predicate)?,
-            _ => {}
-        }
-        Ok(flags)
     }
 
     /// A constant expression, which says its own type.

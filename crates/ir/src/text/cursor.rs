@@ -28,6 +28,16 @@ pub(super) fn is_name_byte(byte: u8) -> bool {
     CLASSES[usize::from(byte)] == NAME
 }
 
+const fn repeated(byte: u8) -> u64 {
+    u64::from_ne_bytes([byte; 8])
+}
+
+/// The first eight bytes with the first one lowest; zero if there are fewer.
+#[inline]
+fn eight_bytes(bytes: &[u8]) -> u64 {
+    bytes.first_chunk().map_or(0, |&chunk| u64::from_le_bytes(chunk))
+}
+
 /// What follows a `%`, `@` or `$`, or stands before a label's colon.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Name<'a> {
@@ -91,18 +101,30 @@ impl<'a> Cursor<'a> {
     /// Moves over a token of this length and the blanks after it.
     #[inline]
     pub fn advance(&mut self, length: usize) {
-        let end = self.at + length;
-        self.at = end + usize::from(self.byte(end) == b' ');
-        if CLASSES[usize::from(self.peek())] == BLANK {
-            self.skip_blanks();
+        self.at += length;
+        // A predicted branch, unlike arithmetic on the byte, lets the next token's loads start at once.
+        match self.input.get(self.at..self.at + 2) {
+            Some(&[b' ', next]) if CLASSES[usize::from(next)] != BLANK => self.at += 1,
+            Some(&[next, _]) if CLASSES[usize::from(next)] != BLANK => {}
+            _ => self.skip_blanks(),
         }
     }
 
     fn skip_blanks(&mut self) {
+        match self.rest() {
+            [b'\n', b' ', b' ', next, ..] if CLASSES[usize::from(*next)] != BLANK => self.at += 3,
+            _ => self.skip_blanks_and_comments(),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_blanks_and_comments(&mut self) {
         loop {
             match self.rest() {
-                [b'\n', b' ', b' ', ..] => self.at += 3,
-                [b' ', b' ', b' ', b' ', b' ', b' ', b' ', b' ', ..] => self.at += 8,
+                rest @ [b' ', ..] if rest.len() >= 8 => {
+                    let spaces = eight_bytes(rest) ^ repeated(b' ');
+                    self.at += spaces.trailing_zeros() as usize / 8;
+                }
                 [b' ' | b'\t' | b'\r' | b'\n', ..] => self.at += 1,
                 [b';', ..] => self.at = self.find([b'\n', b'\r'], self.at),
                 [b'/', b'*', comment @ ..] => match memchr::memmem::find(comment, b"*/") {
@@ -165,7 +187,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The keyword that stands here. Empty at any other token, and at a label, which may be spelt like a keyword.
-    #[inline]
+    #[inline(always)]
     pub fn word(&self) -> &'a [u8] {
         if !self.peek().is_ascii_alphabetic() {
             return &[];
@@ -214,6 +236,24 @@ impl<'a> Cursor<'a> {
             end += 1;
         }
         (value, end)
+    }
+
+    /// Takes a `%` and a number of up to seven digits. A loop over them would often be mispredicted.
+    #[inline(always)]
+    pub fn eat_short_numbered_local(&mut self) -> Option<u32> {
+        let [b'%', rest @ ..] = self.rest() else { return None };
+        let digits = eight_bytes(rest) ^ repeated(b'0');
+        let others = (digits.wrapping_add(repeated(0x76)) | digits) & repeated(0x80);
+        let length = others.trailing_zeros() as usize / 8;
+        if !(1..8).contains(&length) || is_name_byte(rest[length]) {
+            return None;
+        }
+        // Each step joins neighbouring groups of digits.
+        let digits = digits << (64 - 8 * length);
+        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        self.advance(1 + length);
+        Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)
     }
 
     #[inline]

@@ -87,31 +87,16 @@ pub(super) fn is_cast(op: Op) -> bool {
         || matches!(op, PtrToInt | IntToPtr | Bitcast | AddrSpaceCast)
 }
 
-/// The flags that a keyword sets, if the operation takes it.
-pub(super) fn flag(op: Op, word: &[u8]) -> Option<Flags> {
-    use Op::*;
-    const FAST: Flags = Flags::from_bits_retain(Flags::REASSOC.bits() * 2 - Flags::NNAN.bits());
-    let float = matches!(op, FNeg | FAdd | FSub | FMul | FDiv | FRem | FCmp(_) | Select | Phi | Call(_))
-        || matches!(op, FpTrunc | FpExt | UiToFp | SiToFp);
-    Some(match (word, op) {
-        (b"nuw", Add | Sub | Mul | Shl | Trunc | GetElementPtr { .. }) => Flags::NUW,
-        (b"nsw", Add | Sub | Mul | Shl | Trunc) | (b"nusw", GetElementPtr { .. }) => Flags::NSW,
-        (b"inbounds", GetElementPtr { .. }) => Flags::INBOUNDS | Flags::NSW,
-        (b"exact", UDiv | SDiv | LShr | AShr) => Flags::EXACT,
-        (b"disjoint", Or) => Flags::DISJOINT,
-        (b"nneg", ZExt | UiToFp) => Flags::NNEG,
-        (b"samesign", ICmp(_)) | (b"weak", CmpXchg { .. }) | (b"inalloca" | b"swifterror", Alloca { .. }) => {
-            Flags::empty()
-        }
-        (b"volatile", Load(_) | Store(_) | CmpXchg { .. } | AtomicRmw(..)) => Flags::VOLATILE,
-        (b"nnan", _) if float => Flags::NNAN,
-        (b"ninf", _) if float => Flags::NINF,
-        (b"nsz", _) if float => Flags::NSZ,
-        (b"arcp", _) if float => Flags::ARCP,
-        (b"contract", _) if float => Flags::CONTRACT,
-        (b"afn", _) if float => Flags::AFN,
-        (b"reassoc", _) if float => Flags::REASSOC,
-        (b"fast", _) if float => FAST,
+pub(super) fn fast_math_flags(word: &[u8]) -> Option<Flags> {
+    Some(match word {
+        b"nnan" => Flags::NNAN,
+        b"ninf" => Flags::NINF,
+        b"nsz" => Flags::NSZ,
+        b"arcp" => Flags::ARCP,
+        b"contract" => Flags::CONTRACT,
+        b"afn" => Flags::AFN,
+        b"reassoc" => Flags::REASSOC,
+        b"fast" => Flags::NNAN | Flags::NINF | Flags::NSZ | Flags::ARCP | Flags::CONTRACT | Flags::AFN | Flags::REASSOC,
         _ => return None,
     })
 }

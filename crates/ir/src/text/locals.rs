@@ -60,22 +60,23 @@ impl Locals {
     #[inline]
     pub fn slot(&mut self, name: &Name<'_>) -> Slot {
         match *name {
-            Name::Number(number) if (number as usize) < self.numbered.len() => Slot::Numbered(number),
-            _ => self.new_or_named_slot(name),
+            Name::Number(number) => self.numbered_slot(number),
+            Name::Text(ref text) => self.named_slot(text),
         }
     }
 
-    fn new_or_named_slot(&mut self, name: &Name<'_>) -> Slot {
-        match *name {
-            Name::Number(number) if number < self.first_hashed => {
-                self.numbered.resize(number as usize + 64, UNDEFINED);
-                self.numbered.truncate(self.first_hashed as usize);
-                Slot::Numbered(number)
-            }
+    #[inline]
+    pub fn numbered_slot(&mut self, number: u32) -> Slot {
+        if (number as usize) < self.numbered.len() { Slot::Numbered(number) } else { self.new_numbered_slot(number) }
+    }
+
+    fn new_numbered_slot(&mut self, number: u32) -> Slot {
+        if number >= self.first_hashed {
             // No name holds a zero byte.
-            Name::Number(number) => self.named_slot(&u64::from(number).to_le_bytes()),
-            Name::Text(ref text) => self.named_slot(text),
+            return self.named_slot(&u64::from(number).to_le_bytes());
         }
+        self.numbered.resize((number as usize + 64).min(self.first_hashed as usize), UNDEFINED);
+        Slot::Numbered(number)
     }
 
     fn named_slot(&mut self, text: &[u8]) -> Slot {

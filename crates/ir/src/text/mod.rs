@@ -16,6 +16,7 @@ mod intrinsics;
 mod keywords;
 mod locals;
 mod metadata;
+mod modifiers;
 mod outline;
 mod parser;
 mod symbols;

@@ -16,6 +16,10 @@ impl Parser<'_, '_> {
                 self.at += 4;
                 return Ok(Type::PTR);
             }
+            [b'p', b't', b'r', b',', ..] => {
+                self.at += 3;
+                return Ok(Type::PTR);
+            }
             [b'i', b'1'..=b'9', ..] => self.int_type()?,
             _ => self.base_type()?,
         };
@@ -23,7 +27,7 @@ impl Parser<'_, '_> {
     }
 
     /// A type that a value can have.
-    #[inline]
+    #[inline(always)]
     pub fn value_type(&mut self) -> Result<Type> {
         let start = self.at;
         match self.any_type()? {

@@ -111,10 +111,10 @@ impl Sweep<'_> {
         for (inst, index) in body.insts[first..range.end].iter().zip(first..) {
             let operands = body.operands(inst);
             for operand in operands {
-                if let ValueKind::Local(definition) = operand.kind()
-                    && definition >= dominating
-                    && !(range.start..index).contains(&definition)
-                {
+                // One branch, not three: an operand's kind is hard to predict.
+                let definition = operand.0.rotate_right(2) as usize;
+                let is_outside_entry = definition.wrapping_sub(dominating) < Value::LIMIT - dominating;
+                if is_outside_entry & (definition.wrapping_sub(range.start) >= index - range.start) {
                     self.flow.distant_uses.push(DistantUse {
                         definition: definition as u32,
                         user: index as u32,

@@ -169,6 +169,18 @@ fn skips_newer_attributes() {
 }
 
 #[test]
+fn numbers_of_any_length_name_values() {
+    let numbers = [7, 89, 123, 4567, 90_817, 654_321, 9_876_543, 10_203_040, 987_654_321];
+    // Leading zeros make the use take another path than the definition.
+    let lines: String = numbers.iter().map(|n| format!("%{n} = freeze i8 1 store i8 %{n:012}, ptr null\n")).collect();
+    let text = format!("define void @f() {{ {lines} ret void }}");
+    let body = body(&read(text.as_bytes()).unwrap(), "f");
+    for index in 0..numbers.len() {
+        assert_eq!(body.operands(&body.insts[2 * index + 1])[0], Value::local(2 * index));
+    }
+}
+
+#[test]
 fn bodies_are_decoded_lazily_and_on_any_thread() {
     let module = read(b"define void @bad() { nonsense } define void @good() { ret void }").unwrap();
     std::thread::scope(|threads| {
