@@ -1,0 +1,158 @@
+//! The bitcode reader, for what LLVM 3.8 to 22 write.
+//!
+//! [`read`] takes in all but the function blocks, which it skips by their length. [`decode`] reads one of them, on any
+//! thread. Every index that either hands out is in range; whether the types agree is left to the verifier.
+
+mod attachments;
+mod attributes;
+mod body;
+mod calls;
+mod codes;
+mod constants;
+mod globals;
+mod instructions;
+mod labels;
+mod metadata;
+mod outline;
+mod stream;
+mod types;
+mod values;
+
+use std::borrow::Cow;
+
+pub(crate) use body::{Scratch, decode};
+use codes::block;
+use constants::ConstantReader;
+use labels::Labels;
+use metadata::Metadata;
+use outline::Outline;
+use stream::{Block, Record, Stream, bytes_of};
+use types::TypeList;
+use values::{Slot, Values};
+
+use crate::module::{ChooseLayout, Source};
+use crate::{Body, DataLayout, Error, Module, Result, Scope, SyncScope, Types};
+
+/// The largest input. Bit positions and table sizes that follow from it fit their types.
+const MOST_BYTES: usize = 1 << 30;
+
+/// What decoding a body needs beside the module.
+#[derive(Debug, Default)]
+pub(crate) struct Index<'a> {
+    stream: Stream<'a>,
+    types: TypeList,
+    attributes: attributes::Lists,
+    values: Vec<Slot>,
+    /// How deeply each of the module's constants nests.
+    depths: Vec<u16>,
+    labels: Labels,
+    metadata: metadata::Table,
+    kinds: metadata::Kinds,
+    scopes: Vec<SyncScope>,
+    bundle_tags: Vec<Vec<u8>>,
+    bodies: Vec<Block>,
+    /// Beside each body, the number of its function's type.
+    signatures: Vec<u64>,
+    /// By the file's own data layout: records leave it out.
+    alloca_space: u32,
+}
+
+pub(crate) fn is_bitcode(input: &[u8]) -> bool {
+    input.starts_with(outline::MAGIC) || input.starts_with(outline::WRAPPER_MAGIC)
+}
+
+/// A few bits can stand for something large many times over. This keeps the copies in proportion to the input.
+fn check_growth(items: usize, input: &[u8]) -> Result<()> {
+    if items > (input.len().saturating_mul(64).saturating_add(1 << 20)).min(u32::MAX as usize) {
+        return Err(Error::new("the module grows out of all proportion to its size"));
+    }
+    Ok(())
+}
+
+pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Result<Module<'a>> {
+    let record = &mut Record::default();
+    let mut outline = Outline::read(input, record)?;
+    let mut module = Module {
+        layout: choose_layout(&outline.triple, &outline.layout)?,
+        source_filename: Cow::Owned(std::mem::take(&mut outline.source_filename)),
+        triple: std::mem::take(&mut outline.triple),
+        inline_asm: std::mem::take(&mut outline.inline_asm),
+        types: Default::default(),
+        constants: Default::default(),
+        globals: Vec::new(),
+        comdats: Vec::new(),
+        function_attributes: Vec::new(),
+        parameter_attributes: Vec::new(),
+        flags: Vec::new(),
+        source: Source::Bitcode(Index::default()),
+    };
+    let mut index = Index {
+        types: TypeList::read(&outline, &module.layout, &mut module.types, record)?,
+        alloca_space: DataLayout::parse(&outline.layout).map_or(0, |layout| layout.alloca_space),
+        ..Index::default()
+    };
+    index.attributes = attributes::Lists::read(&outline, &index.types, &mut module.function_attributes, record)?;
+    globals::declare(&outline, &mut module, &mut index)?;
+    for block in outline.blocks(block::CONSTANTS) {
+        let reader = ConstantReader {
+            stream: &outline.stream,
+            types: Types { layout: &module.layout, module: &module.types, body: &module.types },
+            type_list: &index.types,
+            outer: None,
+            pool: &mut module.constants,
+            slots: &mut index.values,
+            depths: &mut index.depths,
+        };
+        reader.read(block, record)?;
+    }
+    body::check_count(module.constants.constants.len())?;
+    index.labels = Labels::number_module(&mut module.constants);
+    index.signatures = globals::define(&outline, &mut module, &index, record)?;
+    index.read_names(&outline, record)?;
+    for block in outline.blocks(block::METADATA) {
+        index.metadata.load(&outline.stream, block, record)?;
+    }
+    (index.stream, index.bodies) = (outline.stream, outline.bodies);
+    module.flags = index.read_flags(&module, record)?;
+    module.source = Source::Bitcode(index);
+    Ok(module)
+}
+
+impl Index<'_> {
+    /// Reads the tables that say what the file's numbers for attachments, scopes and bundles stand for.
+    fn read_names(&mut self, outline: &Outline<'_>, record: &mut Record) -> Result<()> {
+        outline.for_each_record(block::METADATA_KINDS, record, |_, fields| {
+            self.kinds.note(fields);
+            Ok(())
+        })?;
+        outline.for_each_record(block::SYNC_SCOPES, record, |_, name| {
+            self.scopes.push(SyncScope::from_name(&bytes_of(name).collect::<Vec<u8>>()));
+            Ok(())
+        })?;
+        if self.scopes.is_empty() {
+            self.scopes = vec![SyncScope::Thread, SyncScope::System];
+        }
+        outline.for_each_record(block::BUNDLE_TAGS, record, |_, tag| {
+            self.bundle_tags.push(bytes_of(tag).collect());
+            Ok(())
+        })
+    }
+
+    fn read_flags(&self, module: &Module<'_>, record: &mut Record) -> Result<Vec<(String, u64)>> {
+        let (no_function, no_body) = (metadata::Table::default(), Body::default());
+        let mut metadata = Metadata { stream: &self.stream, module: &self.metadata, function: &no_function, record };
+        let (values, scope) = (Values { outer: &self.values, inner: &[] }, Scope { module, body: &no_body });
+        let (mut flags, mut operands, mut keys) = (Vec::new(), Vec::new(), Vec::new());
+        for &node in &self.metadata.module_flags {
+            if metadata.node(node, 3, &mut operands).is_some()
+                && let [_, key, value] = operands[..]
+                && let Some(value) = metadata.integer(value, values).and_then(|value| scope.bits(value))
+                && let Some(key) = metadata.string(key, &mut keys)
+            {
+                check_growth(keys.len(), self.stream.bytes)?;
+                flags.push((String::from_utf8_lossy(&keys[key]).into_owned(), value));
+            }
+        }
+        Ok(flags)
+    }
+}
