@@ -4,6 +4,7 @@
 //! [`Module::read`] reads all but function bodies; [`Module::decode`] reads and verifies one body, on any thread.
 
 mod attributes;
+mod bitcode;
 mod body;
 mod constant;
 mod error;

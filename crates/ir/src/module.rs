@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::verify::{Verifier, verify_module};
 use crate::{
     Body, CallingConvention, ConstantPool, DataLayout, FunctionAttributes, ParamAttributes, Position, Result, Span,
-    Type, TypeTable, Types, Value, text,
+    Type, TypeTable, Types, Value, bitcode, text,
 };
 
 /// An index into [`Module::globals`].
@@ -157,12 +157,14 @@ pub struct Module<'a> {
 #[derive(Debug)]
 pub(crate) enum Source<'a> {
     Text(text::Index<'a>),
+    Bitcode(bitcode::Index<'a>),
 }
 
 /// The buffers with which one thread decodes and verifies bodies.
 #[derive(Debug, Default)]
 pub struct Decoder {
     text: text::Scratch,
+    bitcode: bitcode::Scratch,
     verifier: Verifier,
 }
 
@@ -172,7 +174,8 @@ pub type ChooseLayout<'c> = &'c mut dyn FnMut(&str, &str) -> Result<DataLayout>;
 impl<'a> Module<'a> {
     /// Reads and verifies text or bitcode, told apart by content.
     pub fn read(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Result<Self> {
-        let module = text::read(input, choose_layout)?;
+        let read = if bitcode::is_bitcode(input) { bitcode::read } else { text::read };
+        let module = read(input, choose_layout)?;
         verify_module(&module)?;
         Ok(module)
     }
@@ -181,6 +184,7 @@ impl<'a> Module<'a> {
     pub fn decode(&self, function: GlobalId, decoder: &mut Decoder, body: &mut Body) -> Result<()> {
         match &self.source {
             Source::Text(index) => text::decode(self, index, function, &mut decoder.text, body)?,
+            Source::Bitcode(index) => bitcode::decode(self, index, function, &mut decoder.bitcode, body)?,
         }
         decoder.verifier.verify(self, function, body)
     }
