@@ -1,1 +1,18 @@
-//! the passes that all targets share
+//! What all targets share: the frame around a module, the pipeline, translation and the target-independent passes.
+//!
+//! Internal to tercet. It depends on `tercet-ir`, `tercet-mir` and `tercet-object`, and learns about a target only
+//! through [`Target`].
+
+mod context;
+pub mod output;
+pub mod passes;
+mod pipeline;
+mod settings;
+mod target;
+mod translate;
+
+pub use context::{Context, Shared};
+pub use pipeline::{Compiled, Pass, Pipeline, compile};
+pub use settings::{Format, FramePointer, Settings};
+pub use target::{CallSite, Callee, Passed, Rules, Target, TargetIntrinsic};
+pub use translate::{Extend, Leaf, Parts, Translator, translate, unsupported};

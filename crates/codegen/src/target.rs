@@ -1,7 +1,7 @@
 //! What the shared passes ask of a target.
 
 use tercet_ir::{CallingConvention, ParamAttributes, Result, Type};
-use tercet_mir::{Machine, Opcode, Reg};
+use tercet_mir::{Function, Inst, Machine, Opcode, Reg};
 
 use crate::translate::{Parts, Translator};
 
@@ -64,6 +64,12 @@ pub trait Target: Sync {
     /// Whether selection takes a generic opcode at a legal type. For a conversion or a comparison, it is the type of
     /// the floating-point or else of the wider side. The basic scalar integer operations are taken for granted.
     fn supports(&self, opcode: Opcode, ty: Type) -> bool;
+
+    /// The unconditional branch, whose only operand is its block.
+    fn jump(&self) -> Opcode;
+
+    /// Makes a selected conditional branch test the opposite condition. Its last operand is its block.
+    fn invert_branch(&self, f: &mut Function, branch: Inst);
 
     /// Emits `ENTRY`, and gives each parameter its parts.
     fn lower_entry(&self, t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<()>;

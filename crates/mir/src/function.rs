@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tercet_ir::{Flags, Type};
-use tercet_object::{Cfi, Target};
+use tercet_object::Target;
 
 use crate::uses::UseLists;
 use crate::{
@@ -54,12 +54,14 @@ pub(crate) struct RegData {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct BlockInfo {
+struct BlockInfo {
     first: Inst,
     last: Inst,
     /// Control arrives here by the block's address, so no block can be put on an edge into it. With more than one
     /// predecessor, it has no phis.
-    pub pinned: bool,
+    pinned: bool,
+    /// Whether the stack frame exists on entry, once frames are laid out.
+    framed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -105,7 +107,6 @@ pub struct Function {
     pub lane_edges: Vec<(Block, Block)>,
     /// Read-only data that the code refers to as [`Target::Pool`].
     pub pool: Vec<u8>,
-    pub unwind_rules: Vec<Cfi>,
     pub layout: Vec<Block>,
 }
 
@@ -136,7 +137,6 @@ impl Function {
             labels: Vec::new(),
             lane_edges: Vec::new(),
             pool: Vec::new(),
-            unwind_rules: Vec::new(),
             layout: Vec::new(),
         }
     }
@@ -163,7 +163,6 @@ impl Function {
         self.labels.clear();
         self.lane_edges.clear();
         self.pool.clear();
-        self.unwind_rules.clear();
         self.layout.clear();
     }
 
@@ -204,7 +203,7 @@ impl Function {
 
     #[inline]
     pub fn new_block(&mut self) -> Block {
-        self.blocks.push(BlockInfo { first: Inst::NONE, last: Inst::NONE, pinned: false });
+        self.blocks.push(BlockInfo { first: Inst::NONE, last: Inst::NONE, pinned: false, framed: false });
         Block(self.blocks.len() as u32 - 1)
     }
 
@@ -220,6 +219,16 @@ impl Function {
 
     pub fn pin(&mut self, block: Block) {
         self.blocks[block.index()].pinned = true;
+    }
+
+    #[inline]
+    pub fn is_framed(&self, block: Block) -> bool {
+        self.blocks[block.index()].framed
+    }
+
+    #[inline]
+    pub fn set_framed(&mut self, block: Block, framed: bool) {
+        self.blocks[block.index()].framed = framed;
     }
 
     #[inline]

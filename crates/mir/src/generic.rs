@@ -35,18 +35,12 @@ opcodes! {
     ENTRY: SIDE_EFFECTS,
     /// An empty statement: it only constrains registers and the order of instructions.
     INLINEASM: SIDE_EFFECTS | LOADS | STORES,
-    /// `slot`
-    LIFETIME_START: SIDE_EFFECTS,
-    /// `slot`
-    LIFETIME_END: SIDE_EFFECTS,
     /// `source, bytes`: the allocator's move between physical registers.
     MOVE,
     /// `register, slot, offset, bytes`
     SPILL: STORES,
     /// `slot, offset, bytes`
     RELOAD: LOADS,
-    /// `index` into the function's unwind rules.
-    CFI_INSTRUCTION: SIDE_EFFECTS,
     /// Ends a block that control never leaves.
     UNREACHABLE: TERMINATOR | BARRIER,
 

@@ -22,7 +22,7 @@ mod verify;
 pub use dominators::Dominators;
 pub use flow::{Edge, Flow, Graph};
 pub use frame::{Frame, FrameObject, SlotKind};
-pub use function::{BlockInfo, Function, Inst, Stage, SymbolUse};
+pub use function::{Function, Inst, Stage, SymbolUse};
 pub use loops::{Loop, LoopId};
 pub use machine::{Class, Machine, RegClass};
 pub use memory::{Memory, MemoryBase};

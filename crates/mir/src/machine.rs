@@ -29,6 +29,7 @@ pub struct RegClass {
 pub struct Machine {
     /// The rows from [`Opcode::FIRST_TARGET`] on, in several runs.
     pub opcodes: &'static [&'static [OpcodeInfo]],
+    /// Within a bank, the narrower ones come first.
     pub classes: &'static [RegClass],
     /// LLVM's names for the masks that `Operand::Clobbers` picks from.
     pub clobber_names: &'static [&'static str],

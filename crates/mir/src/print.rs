@@ -126,7 +126,7 @@ fn register(f: &Function, reg: Reg, role: Role, read_as: Option<Class>) -> Strin
         (Class::NONE, true) => format!("%{}:_({})", reg.0, low_level_type(f.ty(reg))),
         (Class::NONE, false) => format!("%{}", reg.0),
         (_, true) => format!("%{}:{}", reg.0, f.class_info(reg).name),
-        (own, false) => match read_as.filter(|&class| class != own) {
+        (own, false) => match read_as.filter(|&class| class.0 < own.0 && f.class_info(reg).units == 1) {
             Some(class) => format!("%{}.{}", reg.0, (f.machine.subregister_name)(class)),
             None => format!("%{}", reg.0),
         },

@@ -158,7 +158,9 @@ impl Function {
         while let Some(reg) = pending.pop() {
             let inst = self.defining_inst(reg);
             // Constants stay until selection, since passes may hold on to one that is unused for the moment.
-            if inst != Inst::NONE && self.is_dead(inst) && !self.is(inst, crate::Properties::CONSTANT) {
+            // So do phis, whose inputs may lie ahead of a pass that is sweeping forward.
+            let stays = |inst| self.is(inst, crate::Properties::CONSTANT) || self.opcode(inst).is_phi();
+            if inst != Inst::NONE && self.is_dead(inst) && !stays(inst) {
                 pending.extend(self.operands(inst).iter().filter_map(|operand| operand.used()));
                 self.erase(inst);
             }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use tercet_mir::generic::{ENTRY, REG_SEQUENCE, REG_SPLIT};
-use tercet_mir::{Inst, Operand, PhysReg, Reg, Role};
+use tercet_mir::{Inst, Operand, PhysReg, Properties, Reg, Role};
 
 use crate::RegSet;
 use crate::liveness::Kind;
@@ -18,6 +18,11 @@ impl<const N: usize> Walk<'_, N> {
             next = self.f.next(inst);
             let opcode = self.f.opcode(inst);
             if opcode.is_phi() {
+                continue;
+            }
+            if self.f.is(inst, Properties::CONSTANT) && self.own_operand(self.f.operand_range(inst).start).is_some() {
+                self.pass_event();
+                self.f.unlink(inst);
                 continue;
             }
             self.f.insert_before(inst);

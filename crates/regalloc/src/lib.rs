@@ -6,7 +6,8 @@
 //!   `REG_SPLIT`; its parts live and die separately.
 //! - Operands may be tied, early-clobber or fixed, and a call names what it overwrites with `Operand::Clobbers`.
 //!   An instruction with fixed operands or clobbers has no tied or early-clobber ones, and a terminator has no result.
-//! - Constants that stand before `ENTRY` take no register until they are used, and are made there.
+//! - Constants that stand before `ENTRY` take no register until they are used, and are made there. Any other
+//!   constant is live from its definition, so it can keep a register through a loop.
 //! - The allocator adds only `MOVE`, `SPILL`, `RELOAD` and copies of constants, none of which touches the flags.
 //! - No code is put on an edge into a pinned block. If such a block has several predecessors, all that is live into it
 //!   is in memory.

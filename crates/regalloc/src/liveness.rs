@@ -12,7 +12,8 @@ pub(crate) const NEVER: u32 = u32::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Kind {
     Ordinary,
-    /// A constant with a definition of its own, which is made again rather than stored.
+    /// A constant whose definition only starts its live range. It is made when it is first needed, and made again
+    /// rather than stored.
     Constant,
     /// A constant that is made only where it is used. It has no events.
     Lazy,

@@ -28,7 +28,7 @@ use tercet_ir::{
     BlockId, Body, Error, Flags, Function as Header, Inst, Op, Result, Scope, Type, Types, Value, ValueKind,
 };
 use tercet_mir::generic::*;
-use tercet_mir::{Block, Function, Graph, Opcode, Reg, refill};
+use tercet_mir::{Block, Function, Opcode, Reg, refill};
 
 pub use self::cast::Extend;
 pub(crate) use self::intrinsic_table::{Known, recognize};
@@ -102,9 +102,8 @@ pub fn translate(cx: &mut Context<'_>) -> Result<()> {
         block: BlockId(0),
     };
     translator.translate_blocks()?;
-    cx.flow.compute(&cx.f, Graph::Branches);
+    cx.update_flow();
     cx.translation.control.fill_phis(&mut cx.f, &cx.flow);
-    cx.dominators_stale = true;
     Ok(())
 }
 

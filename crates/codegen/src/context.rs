@@ -1,0 +1,87 @@
+//! What the workers share, and what each owns.
+
+use tercet_ir::{Body, Decoder, Error, FunctionAttributes, FunctionFlags, GlobalId, Module};
+use tercet_mir::{Dominators, Flow, Function, Graph, Inst};
+use tercet_object::Fragment;
+
+use crate::output::Plan;
+use crate::translate::{self, Known};
+use crate::{Settings, Target, passes};
+
+/// Read by all workers, and written by none.
+pub struct Shared<'a> {
+    pub module: &'a Module<'a>,
+    pub settings: &'a Settings,
+    pub plan: &'a Plan<'a>,
+    pub target: &'a dyn Target,
+    /// For each global, what its name says about calls to it.
+    pub(crate) known: Vec<Known>,
+    /// Whether any function is declared to return twice.
+    pub(crate) has_returns_twice: bool,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(module: &'a Module<'a>, settings: &'a Settings, plan: &'a Plan<'a>, target: &'a dyn Target) -> Self {
+        let known = module.globals.iter().map(|global| translate::recognize(global, target)).collect();
+        let has_returns_twice = module.function_attributes.iter().any(|set| set.flags.contains(FunctionFlags::RETURNS_TWICE));
+        Self { module, settings, plan, target, known, has_returns_twice }
+    }
+}
+
+/// One worker's function in hand, and the buffers that it reuses for the next.
+pub struct Context<'a> {
+    pub shared: &'a Shared<'a>,
+    pub id: GlobalId,
+    pub attributes: &'a FunctionAttributes<'a>,
+    pub optimize: bool,
+    pub body: Body,
+    pub f: Function,
+    /// Of [`Graph::Branches`]. A pass that changes the edges calls [`Self::update_flow`].
+    pub flow: Flow,
+    /// Valid after [`Self::need_dominators`].
+    pub dominators: Dominators,
+    pub fragment: Fragment,
+    pub(crate) decoder: Decoder,
+    pub(crate) dominators_stale: bool,
+    pub(crate) translation: translate::Buffers,
+    pub(crate) buffers: passes::Buffers,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(shared: &'a Shared<'a>, attributes: &'a FunctionAttributes<'a>) -> Self {
+        Self {
+            shared,
+            id: GlobalId(0),
+            attributes,
+            optimize: false,
+            body: Body::default(),
+            f: Function::new(shared.target.machine()),
+            flow: Flow::default(),
+            dominators: Dominators::default(),
+            fragment: Fragment::default(),
+            decoder: Decoder::default(),
+            dominators_stale: true,
+            translation: translate::Buffers::default(),
+            buffers: passes::Buffers::default(),
+        }
+    }
+
+    pub fn update_flow(&mut self) {
+        self.flow.compute(&self.f, Graph::Branches);
+        self.dominators_stale = true;
+    }
+
+    pub fn need_dominators(&mut self) {
+        if std::mem::take(&mut self.dominators_stale) {
+            self.dominators.compute(&self.flow);
+        }
+    }
+
+    /// Places an error at the IR instruction that a machine instruction comes from.
+    pub fn blame(&self, inst: Inst, error: Error) -> Error {
+        match self.body.insts.get(self.f.source_of(inst) as usize) {
+            Some(source) => error.at(source.position),
+            None => error,
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The passes that any target may put in its list.
+
+mod combine;
+mod hoist;
+mod placement;
+mod shrink_wrap;
+mod split_conditions;
+
+pub use combine::combine;
+pub use hoist::hoist;
+pub use placement::{keep_order, place_blocks, skip_empty_blocks};
+pub use shrink_wrap::{FrameRegion, find_frame_region};
+pub use split_conditions::split_conditions;
+
+#[derive(Default)]
+pub(crate) struct Buffers {
+    combine: combine::Buffers,
+    hoist: hoist::Buffers,
+    placement: placement::Buffers,
+}
