@@ -103,7 +103,7 @@ impl<'r> BodyReader<'r> {
         loop {
             match reader.next(record)? {
                 Entry::Record(code) => {
-                    self.record(code, Fields(&record.fields)).map_err(|error| reader.locate(error))?
+                    self.record(code, Fields(record.fields())).map_err(|error| reader.locate(error))?
                 }
                 Entry::Block(inner) => match inner.id {
                     block::CONSTANTS => self.constants(inner, record)?,
@@ -159,8 +159,7 @@ impl<'r> BodyReader<'r> {
                 *operand = values.get((index - FORWARD) as u64)?.value;
             }
         }
-        let notes_users = !self.index.types.has_typed_pointers();
-        self.index.labels.number_body(function, body, self.has_other_label_users, notes_users)
+        self.index.number_labels(self.module, function, body, self.has_other_label_users)
     }
 
     #[inline(always)]

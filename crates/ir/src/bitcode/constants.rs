@@ -115,8 +115,7 @@ impl ConstantReader<'_> {
 
     /// An integer or a float. One that has a vector type stands in every lane.
     fn number(&mut self, code: u32, mut fields: Fields<'_>, ty: Type) -> Result<ConstantKind> {
-        let is_scalable = matches!(self.types.compound_kind(ty), Some(CompoundKind::Scalable { .. }));
-        let lane = if is_scalable { self.types.members(ty)[0] } else { ty.element() };
+        let lane = ty.element();
         let zeros = std::iter::repeat(0);
         let kind = match (code, lane.kind()) {
             (code::INTEGER, TypeKind::Int) => {

@@ -27,6 +27,12 @@ fn volatile(field: u64) -> Flags {
     if field != 0 { Flags::VOLATILE } else { NO_FLAGS }
 }
 
+/// `lane`, or a vector of it if `shape` is a vector. Scalable vectors need no care: the verifier refuses them.
+#[inline(always)]
+fn shaped_like(shape: Type, lane: Type) -> Result<Type> {
+    if shape.is_vector() { Type::checked_vector(lane, shape.lanes().into()) } else { Ok(lane) }
+}
+
 impl BodyReader<'_> {
     #[inline(always)]
     pub fn record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
@@ -39,7 +45,7 @@ impl BodyReader<'_> {
             code::BINARY => {
                 let ty = self.push_typed(fields)?.ty;
                 self.push_untyped(fields)?;
-                let (op, flags) = codes::binary(fields.next()?, fields.or_zero(), self.lane(ty))?;
+                let (op, flags) = codes::binary(fields.next()?, fields.or_zero(), ty)?;
                 (op, flags, plain(ty))
             }
             code::CAST => {
@@ -52,7 +58,7 @@ impl BodyReader<'_> {
                 let ty = self.push_typed(fields)?.ty;
                 self.push_untyped(fields)?;
                 let (op, flags) = codes::compare(fields.next()?, fields.or_zero())?;
-                (op, flags, plain(self.shaped_like(ty, Type::I1)?))
+                (op, flags, plain(shaped_like(ty, Type::I1)?))
             }
             code::SELECT => {
                 let (if_true, if_false) = (self.typed(fields)?, self.number_at(fields.next()?));
@@ -83,7 +89,7 @@ impl BodyReader<'_> {
             code::EXTRACT_ELEMENT => {
                 let vector = self.push_typed(fields)?;
                 self.push_typed(fields)?;
-                (Op::ExtractElement, NO_FLAGS, plain(self.lane(vector.ty)))
+                (Op::ExtractElement, NO_FLAGS, plain(vector.ty.element()))
             }
             code::INSERT_ELEMENT => {
                 let vector = self.push_typed(fields)?;
@@ -95,7 +101,7 @@ impl BodyReader<'_> {
                 let first = self.push_typed(fields)?;
                 self.push_untyped(fields)?;
                 let mask = self.push_typed(fields)?;
-                (Op::ShuffleVector, NO_FLAGS, plain(self.shaped_like(mask.ty, self.lane(first.ty))?))
+                (Op::ShuffleVector, NO_FLAGS, plain(shaped_like(mask.ty, first.ty.element())?))
             }
             code::EXTRACT_VALUE => {
                 let aggregate = self.push_typed(fields)?.ty;
@@ -200,29 +206,6 @@ impl BodyReader<'_> {
         numbers.iter().try_for_each(|&number| self.push_block(number))
     }
 
-    /// The type of each lane of a fixed or scalable vector; any other type itself.
-    #[inline(always)]
-    fn lane(&self, ty: Type) -> Type {
-        match self.types().compound_kind(ty) {
-            Some(CompoundKind::Scalable { .. }) => self.types().members(ty)[0],
-            _ => ty.element(),
-        }
-    }
-
-    /// `lane`, or a vector of it if `shape` is a vector.
-    #[inline(always)]
-    fn shaped_like(&mut self, shape: Type, lane: Type) -> Result<Type> {
-        match self.types().compound_kind(shape) {
-            Some(kind @ CompoundKind::Scalable { .. }) => self.intern(kind, &[lane]),
-            _ if shape.is_vector() => Type::checked_vector(lane, shape.lanes().into()),
-            _ => Ok(lane),
-        }
-    }
-
-    fn intern(&mut self, kind: CompoundKind, members: &[Type]) -> Result<Type> {
-        self.body.types.intern(Some(&self.module.types), &self.module.layout, kind, members)
-    }
-
     /// Keeps the indices of a member of an aggregate. Returns where, and the member's type.
     fn indices(&mut self, mut ty: Type, indices: &[u64]) -> Result<(u32, Type)> {
         if indices.is_empty() {
@@ -257,7 +240,7 @@ impl BodyReader<'_> {
         while !fields.is_empty() {
             let index = self.push_typed(fields)?.ty;
             if !index.is_int() && ty.is_pointer() {
-                ty = self.shaped_like(index, ty)?;
+                ty = shaped_like(index, ty)?;
             }
         }
         let pointee = if self.index.types.has_typed_pointers() { self.indexed_type(source) } else { Type::VOID };
@@ -341,7 +324,8 @@ impl BodyReader<'_> {
         // `weak`: a strong exchange serves for it.
         fields.next()?;
         access.align = self.atomic_alignment(fields.or_zero(), ty)?;
-        let pair = self.intern(CompoundKind::Struct { packed: false }, &[ty, Type::I1])?;
+        let kind = CompoundKind::Struct { packed: false };
+        let pair = self.body.types.intern(Some(&self.module.types), &self.module.layout, kind, &[ty, Type::I1])?;
         Ok((Op::CmpXchg { access, failure }, flags, plain(pair)))
     }
 

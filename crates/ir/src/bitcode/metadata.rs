@@ -43,8 +43,8 @@ impl Table {
             match code {
                 code::STRINGS => self.load_strings(stream.bytes, record).map_err(|error| reader.locate(error))?,
                 code::INDEX_OFFSET => self.load_index(&mut reader, block, record)?,
-                code::NAME => names_flags = bytes_of(&record.fields).eq(*b"llvm.module.flags"),
-                code::NAMED_NODE if names_flags => self.module_flags.extend_from_slice(&record.fields),
+                code::NAME => names_flags = bytes_of(record.fields()).eq(*b"llvm.module.flags"),
+                code::NAMED_NODE if names_flags => self.module_flags.extend_from_slice(record.fields()),
                 code::NAMED_NODE | code::KIND | code::GLOBAL_ATTACHMENT | code::INDEX => {}
                 _ => self.add_record((reader.entry_start - block.start) as u64),
             }
@@ -60,7 +60,7 @@ impl Table {
     /// The blob holds the strings' lengths and then their bytes.
     fn load_strings(&mut self, bytes: &[u8], record: &mut Record) -> Result<()> {
         let bad = || Error::new("the metadata strings do not fit their record");
-        let &[count, offset] = &record.fields[..] else { return Err(too_short()) };
+        let &[count, offset] = record.fields() else { return Err(too_short()) };
         let blob = std::mem::take(&mut record.blob);
         if offset > blob.len() as u64 || count > offset * 8 / 6 {
             return Err(bad());
@@ -77,15 +77,15 @@ impl Table {
 
     /// Jumps over the nodes to the index after them, which lists the distance from each to the next.
     fn load_index(&mut self, reader: &mut Reader<'_>, block: Block, record: &mut Record) -> Result<()> {
-        let mut fields = Fields(&record.fields);
+        let mut fields = Fields(record.fields());
         let distance = fields.or_zero() | fields.or_zero() << 32;
         let mut offset = (reader.cursor.position - block.start) as u64;
         reader.cursor.position += distance.min(reader.cursor.bytes.len() as u64 * 8) as usize;
         let Entry::Record(code::INDEX) = reader.next(record)? else {
             return Err(reader.locate(Error::new("the metadata index is missing")));
         };
-        self.items.reserve(record.fields.len());
-        for &step in &record.fields {
+        self.items.reserve(record.fields().len());
+        for &step in record.fields() {
             offset = offset.saturating_add(step);
             self.add_record(offset);
         }
@@ -127,11 +127,11 @@ impl<'m> Metadata<'m> {
     /// Replaces `operands` with the numbers of a node's operands, of which there are at most `most`. A null operand
     /// gets a number that nothing has.
     pub fn node(&mut self, id: u64, most: usize, operands: &mut Vec<u64>) -> Option<()> {
-        if !matches!(self.read(id, most)?, code::NODE | code::DISTINCT_NODE) || self.record.fields.len() > most {
+        if !matches!(self.read(id, most)?, code::NODE | code::DISTINCT_NODE) || self.record.fields().len() > most {
             return None;
         }
         operands.clear();
-        operands.extend(self.record.fields.iter().map(|field| field.wrapping_sub(1)));
+        operands.extend(self.record.fields().iter().map(|field| field.wrapping_sub(1)));
         Some(())
     }
 
@@ -141,7 +141,7 @@ impl<'m> Metadata<'m> {
         let first = out.len();
         match self.item(id)?.0 {
             Item::String { start, end } => out.extend_from_slice(&self.stream.bytes[start as usize..end as usize]),
-            _ if self.read(id, LONGEST_IN_A_RECORD)? == code::STRING => out.extend(bytes_of(&self.record.fields)),
+            _ if self.read(id, LONGEST_IN_A_RECORD)? == code::STRING => out.extend(bytes_of(self.record.fields())),
             _ => return None,
         }
         Some(first..out.len())
@@ -153,14 +153,14 @@ impl<'m> Metadata<'m> {
             Some((Item::String { start, end }, _)) => self.stream.bytes[start as usize..end as usize] == *text,
             _ => {
                 self.read(id, text.len()) == Some(code::STRING)
-                    && bytes_of(&self.record.fields).eq(text.iter().copied())
+                    && bytes_of(self.record.fields()).eq(text.iter().copied())
             }
         }
     }
 
     /// The integer value that an item wraps.
     pub fn integer(&mut self, id: u64, values: Values<'_>) -> Option<Value> {
-        let (code::VALUE, &[_, number]) = (self.read(id, 2)?, &self.record.fields[..]) else { return None };
+        let (code::VALUE, &[_, number]) = (self.read(id, 2)?, self.record.fields()) else { return None };
         values.find(usize::try_from(number).ok()?).filter(|slot| slot.ty.is_int()).map(|slot| slot.value)
     }
 }

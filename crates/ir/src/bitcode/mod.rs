@@ -106,7 +106,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         reader.read(block, record)?;
     }
     body::check_count(module.constants.constants.len())?;
-    index.labels = Labels::number_module(&mut module.constants);
+    index.labels = Labels::number_module(&mut module.constants, outline.bodies.len());
     index.signatures = globals::define(&outline, &mut module, &index, record)?;
     index.read_names(&outline, record)?;
     for block in outline.blocks(block::METADATA) {

@@ -116,15 +116,15 @@ impl<'a> Outline<'a> {
                     _ => self.blocks.push(found),
                 },
                 Entry::Record(code) => match code {
-                    module::VERSION => version = Fields(&record.fields).or_zero(),
-                    module::TRIPLE => self.triple = string_of(&record.fields),
-                    module::DATA_LAYOUT => self.layout = string_of(&record.fields),
-                    module::SOURCE_FILENAME => self.source_filename = bytes_of(&record.fields).collect(),
-                    module::ASM => self.inline_asm = bytes_of(&record.fields).collect(),
-                    module::SECTION => self.sections.push(bytes_of(&record.fields).collect()),
-                    module::COMDAT => self.comdats.push(code, &record.fields, reader.entry_start),
+                    module::VERSION => version = Fields(record.fields()).or_zero(),
+                    module::TRIPLE => self.triple = string_of(record.fields()),
+                    module::DATA_LAYOUT => self.layout = string_of(record.fields()),
+                    module::SOURCE_FILENAME => self.source_filename = bytes_of(record.fields()).collect(),
+                    module::ASM => self.inline_asm = bytes_of(record.fields()).collect(),
+                    module::SECTION => self.sections.push(bytes_of(record.fields()).collect()),
+                    module::COMDAT => self.comdats.push(code, record.fields(), reader.entry_start),
                     module::VARIABLE | module::FUNCTION | module::OLD_ALIAS | module::ALIAS | module::IFUNC => {
-                        self.globals.push(code, &record.fields, reader.entry_start);
+                        self.globals.push(code, record.fields(), reader.entry_start);
                     }
                     _ => {}
                 },

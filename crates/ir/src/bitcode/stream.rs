@@ -33,7 +33,8 @@ fn last_word(bytes: &[u8], start: usize) -> u64 {
 
 /// A variable-width number of any length, and the position after it. Chunks past the 64th bit end it.
 #[inline(never)]
-fn long_vbr(mut cursor: Cursor<'_>, width: u32) -> (u64, usize) {
+fn long_vbr(bytes: &[u8], position: usize, width: u32) -> (u64, usize) {
+    let mut cursor = Cursor { bytes, position };
     let more = 1 << (width - 1);
     let (mut value, mut shift) = (0, 0);
     loop {
@@ -68,7 +69,7 @@ impl Cursor<'_> {
     #[inline(always)]
     fn vbr(&mut self, width: u32) -> u64 {
         let value;
-        (value, self.position) = long_vbr(*self, width);
+        (value, self.position) = long_vbr(self.bytes, self.position, width);
         value
     }
 
@@ -99,7 +100,7 @@ impl Cursor<'_> {
     #[inline(always)]
     fn length(&mut self, item_bits: usize, end: usize) -> Result<usize> {
         let length = self.vbr6();
-        if length.saturating_mul(item_bits as u64) > end.saturating_sub(self.position) as u64 {
+        if length.saturating_mul(item_bits.max(1) as u64) > end.saturating_sub(self.position) as u64 {
             return Err(Error::new("a record is longer than its block"));
         }
         Ok(length as usize)
@@ -249,7 +250,7 @@ impl<'a> Stream<'a> {
         let mut reader = self.enter(block);
         loop {
             match reader.next(record)? {
-                Entry::Record(code) => visit(code, &record.fields).map_err(|error| reader.locate(error))?,
+                Entry::Record(code) => visit(code, record.fields()).map_err(|error| reader.locate(error))?,
                 Entry::Block(_) => {}
                 Entry::End => return Ok(()),
             }
@@ -268,7 +269,7 @@ impl<'a> Stream<'a> {
                 reader.cursor.position += block.id_width as usize;
                 shared[target].define(&mut reader.cursor).map_err(|error| reader.locate(error))?;
             }
-            match (reader.next(&mut record)?, &record.fields[..]) {
+            match (reader.next(&mut record)?, record.fields()) {
                 (Entry::End, _) => break,
                 (Entry::Record(SET_BLOCK), &[id, ..]) => target = id.min(KINDS as u64) as usize,
                 _ => {}
@@ -282,9 +283,33 @@ impl<'a> Stream<'a> {
 
 #[derive(Debug, Default)]
 pub struct Record {
-    pub fields: Vec<u64>,
+    /// Only grows, so that plain loops can fill it: the compiler then keeps the cursor in registers.
+    buffer: Vec<u64>,
+    length: usize,
     /// The bytes of the last blob that was read.
     pub blob: Range<usize>,
+}
+
+impl Record {
+    #[inline(always)]
+    pub fn fields(&self) -> &[u64] {
+        &self.buffer[..self.length]
+    }
+
+    /// Makes room for `count` fields after the first `kept`, and returns it.
+    #[inline(always)]
+    fn room(&mut self, kept: usize, count: usize) -> &mut [u64] {
+        self.length = kept + count;
+        if self.length > self.buffer.len() {
+            self.grow();
+        }
+        &mut self.buffer[kept..kept + count]
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.buffer.resize(self.length, 0);
+    }
 }
 
 pub enum Entry {
@@ -325,8 +350,9 @@ impl Reader<'_> {
             if id == UNABBREVIATED {
                 let code = cursor.vbr6();
                 let length = cursor.length(6, end).map_err(|error| self.locate(error))?;
-                record.fields.clear();
-                record.fields.extend((0..length).map(|_| cursor.vbr6()));
+                for value in record.room(0, length) {
+                    *value = cursor.vbr6();
+                }
                 break code;
             } else if id >= FIRST_ABBREVIATION {
                 let code = self.abbreviated(id - FIRST_ABBREVIATION, &mut cursor, record);
@@ -356,25 +382,32 @@ impl Reader<'_> {
         };
         let code = cursor.field(&abbreviation.code);
         let fields = &table.fields[abbreviation.fields.clone()];
-        record.fields.clear();
-        record.fields.extend(fields.iter().map(|field| cursor.field(field)));
+        let values = record.room(0, fields.len());
+        for (value, field) in values.iter_mut().zip(fields) {
+            *value = cursor.field(field);
+        }
         if abbreviation.has_char6 {
-            for (value, _) in record.fields.iter_mut().zip(fields).filter(|(_, field)| field.is_char6) {
+            for (value, _) in values.iter_mut().zip(fields).filter(|(_, field)| field.is_char6) {
                 *value = CHAR6[*value as usize].into();
             }
         }
         match &abbreviation.tail {
             Tail::None => {}
             Tail::Array(item) => {
-                let length = cursor.length(item.width.max(1).into(), self.block.end)?;
-                if item.is_char6 {
-                    record.fields.extend((0..length).map(|_| u64::from(CHAR6[cursor.fixed(6) as usize])));
-                } else if item.more == 1 << 5 {
-                    record.fields.extend((0..length).map(|_| cursor.vbr6()));
-                } else if item.width > 0 || length <= MOST_FIELDS {
-                    record.fields.extend((0..length).map(|_| cursor.field(item)));
-                } else {
+                let length = cursor.length(item.width.into(), self.block.end)?;
+                if item.width == 0 && length > MOST_FIELDS {
                     return Err(Error::new("a record has a long array of items that take no bits"));
+                }
+                let values = record.room(fields.len(), length);
+                if item.more == 1 << 5 {
+                    for value in values {
+                        *value = cursor.vbr6();
+                    }
+                } else {
+                    for value in values {
+                        let bits = cursor.field(item);
+                        *value = if item.is_char6 { CHAR6[bits as usize].into() } else { bits };
+                    }
                 }
             }
             Tail::Blob => {

@@ -36,7 +36,7 @@ impl TypeList {
             loop {
                 match reader.next(record)? {
                     Entry::Record(ty::COUNT | ty::NAME) | Entry::Block(_) => {}
-                    Entry::Record(code) => records.push(code, &record.fields, reader.entry_start),
+                    Entry::Record(code) => records.push(code, record.fields(), reader.entry_start),
                     Entry::End => break,
                 }
             }
