@@ -93,7 +93,25 @@ pub struct FunctionAttributes<'a> {
     pub strings: Vec<(Cow<'a, str>, Cow<'a, str>)>,
 }
 
-impl FunctionAttributes<'_> {
+impl<'a> FunctionAttributes<'a> {
+    /// Sets a string attribute, under its present name.
+    pub(crate) fn set(&mut self, key: Cow<'a, str>, value: Cow<'a, str>) {
+        let (key, value) = match (&*key, &*value) {
+            ("no-frame-pointer-elim", "true") => ("frame-pointer".into(), "all".into()),
+            ("no-frame-pointer-elim" | "no-frame-pointer-elim-non-leaf", _) => {
+                if self.get("frame-pointer").is_some_and(|known| known != "none") {
+                    return;
+                }
+                ("frame-pointer".into(), if key.ends_with("leaf") { "non-leaf" } else { "none" }.into())
+            }
+            _ => (key, value),
+        };
+        match self.strings.iter_mut().find(|(known, _)| *known == key) {
+            Some(known) => known.1 = value,
+            None => self.strings.push((key, value)),
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&str> {
         self.strings.iter().find(|(known, _)| known == key).map(|(_, value)| &**value)
     }

@@ -18,6 +18,9 @@ const MEMORY: u64 = 86;
 
 const FUNCTION_PLACE: u64 = u32::MAX as u64;
 
+/// Setting one looks through the others.
+const MOST_STRINGS: usize = 1000;
+
 /// These say what a pointer points to. With typed pointers, they may leave that to the pointer's type.
 pub const WITH_POINTEE: ParamFlags = ParamFlags::BYVAL.union(ParamFlags::BYREF).union(ParamFlags::SRET);
 
@@ -188,7 +191,10 @@ fn read_group(mut fields: Fields<'_>, types: &TypeList, functions: &mut Vec<Func
             3 | 4 => {
                 let key = terminated_string(&mut fields)?;
                 let value = if form == 4 { terminated_string(&mut fields)? } else { Cow::Borrowed("") };
-                function.strings.push((key, value));
+                function.set(key, value);
+                if function.strings.len() > MOST_STRINGS {
+                    return Err(Error::new(format!("a group has more than {MOST_STRINGS} string attributes")));
+                }
             }
             // A range, or a list of them (8).
             7 | 8 => {

@@ -6,7 +6,7 @@
 use super::check_growth;
 use super::codes::{self, constant as code, unknown};
 use super::stream::{Block, Fields, Record, Stream, bytes_of, locate, signed};
-use super::types::{TypeEntry, TypeList};
+use super::types::{TypeEntry, TypeList, refuse_scalable};
 use super::values::{Slot, Values};
 use crate::{
     CompoundKind, Constant, ConstantKind, ConstantPool, Error, Flags, GlobalId, InlineAsm, Inst, Op, Position, Result,
@@ -94,7 +94,7 @@ impl ConstantReader<'_> {
             code::DSO_LOCAL_EQUIVALENT | code::NO_CFI => ConstantKind::Global(self.global(fields.take(2)?[1])?),
             code::ASM_1 | code::ASM_2 | code::ASM_3 | code::ASM => self.inline_asm(code, fields)?,
             code::PTRAUTH | code::PTRAUTH_2 => ConstantKind::Unsupported(&"ptrauth"),
-            _ => self.expression(code, fields, ty)?,
+            _ => self.expression(code, fields, refuse_scalable(self.types, ty)?)?,
         })
     }
 
@@ -115,7 +115,7 @@ impl ConstantReader<'_> {
 
     /// An integer or a float. One that has a vector type stands in every lane.
     fn number(&mut self, code: u32, mut fields: Fields<'_>, ty: Type) -> Result<ConstantKind> {
-        let lane = ty.element();
+        let lane = refuse_scalable(self.types, ty)?.element();
         let zeros = std::iter::repeat(0);
         let kind = match (code, lane.kind()) {
             (code::INTEGER, TypeKind::Int) => {

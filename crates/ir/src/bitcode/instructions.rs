@@ -3,7 +3,7 @@
 use super::body::BodyReader;
 use super::codes::{self, function as code, pick, unknown};
 use super::stream::{Fields, signed, too_short};
-use super::types::TypeEntry;
+use super::types::{TypeEntry, refuse_scalable};
 use super::values::Slot;
 use crate::{Access, CompoundKind, Error, Flags, Op, Result, Scope, Type, ValueKind};
 
@@ -27,12 +27,6 @@ fn volatile(field: u64) -> Flags {
     if field != 0 { Flags::VOLATILE } else { NO_FLAGS }
 }
 
-/// `lane`, or a vector of it if `shape` is a vector. Scalable vectors need no care: the verifier refuses them.
-#[inline(always)]
-fn shaped_like(shape: Type, lane: Type) -> Result<Type> {
-    if shape.is_vector() { Type::checked_vector(lane, shape.lanes().into()) } else { Ok(lane) }
-}
-
 impl BodyReader<'_> {
     #[inline(always)]
     pub fn record(&mut self, code: u32, mut fields: Fields<'_>) -> Result<()> {
@@ -45,7 +39,7 @@ impl BodyReader<'_> {
             code::BINARY => {
                 let ty = self.push_typed(fields)?.ty;
                 self.push_untyped(fields)?;
-                let (op, flags) = codes::binary(fields.next()?, fields.or_zero(), ty)?;
+                let (op, flags) = codes::binary(fields.next()?, fields.or_zero(), self.lane(ty)?)?;
                 (op, flags, plain(ty))
             }
             code::CAST => {
@@ -58,7 +52,7 @@ impl BodyReader<'_> {
                 let ty = self.push_typed(fields)?.ty;
                 self.push_untyped(fields)?;
                 let (op, flags) = codes::compare(fields.next()?, fields.or_zero())?;
-                (op, flags, plain(shaped_like(ty, Type::I1)?))
+                (op, flags, plain(self.shaped_like(ty, Type::I1)?))
             }
             code::SELECT => {
                 let (if_true, if_false) = (self.typed(fields)?, self.number_at(fields.next()?));
@@ -89,7 +83,7 @@ impl BodyReader<'_> {
             code::EXTRACT_ELEMENT => {
                 let vector = self.push_typed(fields)?;
                 self.push_typed(fields)?;
-                (Op::ExtractElement, NO_FLAGS, plain(vector.ty.element()))
+                (Op::ExtractElement, NO_FLAGS, plain(self.lane(vector.ty)?))
             }
             code::INSERT_ELEMENT => {
                 let vector = self.push_typed(fields)?;
@@ -101,7 +95,7 @@ impl BodyReader<'_> {
                 let first = self.push_typed(fields)?;
                 self.push_untyped(fields)?;
                 let mask = self.push_typed(fields)?;
-                (Op::ShuffleVector, NO_FLAGS, plain(shaped_like(mask.ty, first.ty.element())?))
+                (Op::ShuffleVector, NO_FLAGS, plain(self.shaped_like(mask.ty, self.lane(first.ty)?)?))
             }
             code::EXTRACT_VALUE => {
                 let aggregate = self.push_typed(fields)?.ty;
@@ -206,6 +200,19 @@ impl BodyReader<'_> {
         numbers.iter().try_for_each(|&number| self.push_block(number))
     }
 
+    /// The type of each lane of a vector; any other type itself.
+    #[inline(always)]
+    fn lane(&self, ty: Type) -> Result<Type> {
+        refuse_scalable(self.types(), ty).map(Type::element)
+    }
+
+    /// `lane`, or a vector of it if `shape` is a vector.
+    #[inline(always)]
+    fn shaped_like(&self, shape: Type, lane: Type) -> Result<Type> {
+        let shape = refuse_scalable(self.types(), shape)?;
+        if shape.is_vector() { Type::checked_vector(lane, shape.lanes().into()) } else { Ok(lane) }
+    }
+
     /// Keeps the indices of a member of an aggregate. Returns where, and the member's type.
     fn indices(&mut self, mut ty: Type, indices: &[u64]) -> Result<(u32, Type)> {
         if indices.is_empty() {
@@ -240,7 +247,7 @@ impl BodyReader<'_> {
         while !fields.is_empty() {
             let index = self.push_typed(fields)?.ty;
             if !index.is_int() && ty.is_pointer() {
-                ty = shaped_like(index, ty)?;
+                ty = self.shaped_like(index, ty)?;
             }
         }
         let pointee = if self.index.types.has_typed_pointers() { self.indexed_type(source) } else { Type::VOID };

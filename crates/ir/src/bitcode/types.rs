@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::codes::{self, block, ty, unknown};
 use super::outline::{Outline, Records};
 use super::stream::{Entry, Fields, Record, locate};
-use crate::{CompoundKind, DataLayout, Error, Result, Span, Type, TypeTable};
+use crate::{CompoundKind, DataLayout, Error, Result, Span, Type, TypeTable, Types};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TypeEntry {
@@ -80,6 +80,15 @@ impl TypeList {
     pub fn member_pointee(&self, signature: u64, member: usize) -> Type {
         let span = self.signatures.get(signature as usize);
         span.and_then(|span| self.pointees[span.range()].get(member)).copied().unwrap_or_default()
+    }
+}
+
+/// Passes on a type whose lanes are about to be asked for.
+#[inline(always)]
+pub fn refuse_scalable(types: Types<'_>, ty: Type) -> Result<Type> {
+    match types.compound_kind(ty) {
+        Some(CompoundKind::Scalable { .. }) => Err(Error::new("scalable vectors are not supported")),
+        _ => Ok(ty),
     }
 }
 

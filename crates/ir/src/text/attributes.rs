@@ -23,26 +23,6 @@ pub(super) struct AttributeList<'a> {
     pub align: Option<u8>,
 }
 
-impl<'a> AttributeList<'a> {
-    /// Sets a string attribute, under its present name.
-    pub fn set(&mut self, key: Cow<'a, str>, value: Cow<'a, str>) {
-        let (key, value) = match (&*key, &*value) {
-            ("no-frame-pointer-elim", "true") => ("frame-pointer".into(), "all".into()),
-            ("no-frame-pointer-elim" | "no-frame-pointer-elim-non-leaf", _) => {
-                if self.attributes.get("frame-pointer").is_some_and(|known| known != "none") {
-                    return;
-                }
-                ("frame-pointer".into(), if key.ends_with("leaf") { "non-leaf" } else { "none" }.into())
-            }
-            _ => (key, value),
-        };
-        match self.attributes.strings.iter_mut().find(|(known, _)| *known == key) {
-            Some(known) => known.1 = value,
-            None => self.attributes.strings.push((key, value)),
-        }
-    }
-}
-
 fn lossy(text: Cow<'_, [u8]>) -> Cow<'_, str> {
     match text {
         Cow::Borrowed(text) => String::from_utf8_lossy(text),
@@ -99,7 +79,7 @@ impl<'a> Cursor<'a> {
         if self.peek() == b'"' {
             let key = self.string()?;
             let value = if self.eat(b'=') { self.string()? } else { Cow::Borrowed(&[][..]) };
-            list.set(lossy(key), lossy(value));
+            list.attributes.set(lossy(key), lossy(value));
             return Ok(());
         }
         let word = self.word();

@@ -132,7 +132,7 @@ fn merge_group<'a>(list: &mut AttributeList<'a>, group: &AttributeGroup, sets: &
     list.attributes.flags |= set.flags;
     list.attributes.stack_align = set.stack_align.or(list.attributes.stack_align);
     for (key, value) in &set.strings {
-        list.set(key.clone(), value.clone());
+        list.attributes.set(key.clone(), value.clone());
     }
 }
 

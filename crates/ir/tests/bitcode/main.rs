@@ -63,11 +63,9 @@ fn a_wrapper_header_is_followed() {
 
 #[test]
 fn scalable_vectors_are_refused_by_name() {
-    let text = "
-        define i1 @f() {
-          %sum = fadd <vscale x 2 x float> zeroinitializer, zeroinitializer
-          ret i1 true
-        }";
-    let error = dump(&assemble(text.as_bytes())).unwrap_err();
-    assert!(error.message().contains("scalable vectors"), "{}", error.message());
+    for operand in ["zeroinitializer", "splat (float 1.0)"] {
+        let text = format!("define void @f() {{ fadd <vscale x 2 x float> {operand}, undef ret void }}");
+        let error = dump(&assemble(text.as_bytes())).unwrap_err();
+        assert!(error.message().contains("scalable vectors are not supported"), "{}", error.message());
+    }
 }

@@ -11,7 +11,7 @@ source_filename = "typed-pointers.c"
 declare void @llvm.dbg.value(metadata, metadata, metadata)
 declare void @take(%list* sret(%list), %node* byval(%node), ...)
 
-define i32 @walk(%node* %n, i32* %counter) readnone !dbg !3 {
+define i32 @walk(%node* %n, i32* %counter) readnone "no-frame-pointer-elim"="true" !dbg !3 {
   call void @llvm.dbg.value(metadata %node* %n, metadata !4, metadata !DIExpression()), !dbg !5
   %field = getelementptr %node, %node* %n, i64 0, i32 1
   %other = load %node*, %node** %field, !invariant.load !{}
