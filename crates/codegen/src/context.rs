@@ -23,7 +23,8 @@ pub struct Shared<'a> {
 impl<'a> Shared<'a> {
     pub fn new(module: &'a Module<'a>, settings: &'a Settings, plan: &'a Plan<'a>, target: &'a dyn Target) -> Self {
         let known = module.globals.iter().map(|global| translate::recognize(global, target)).collect();
-        let has_returns_twice = module.function_attributes.iter().any(|set| set.flags.contains(FunctionFlags::RETURNS_TWICE));
+        let has_returns_twice =
+            module.function_attributes.iter().any(|set| set.flags.contains(FunctionFlags::RETURNS_TWICE));
         Self { module, settings, plan, target, known, has_returns_twice }
     }
 }

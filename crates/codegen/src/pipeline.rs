@@ -53,7 +53,8 @@ impl Times {
         let _ = writeln!(log, "{:>10} {:>7} {:>8}  pass", "ms", "share", "ns each");
         for (name, time) in self.0.iter().copied().chain([("total", total)]) {
             let (seconds, each) = (time.as_secs_f64(), time.as_nanos() / instructions.max(1) as u128);
-            let _ = writeln!(log, "{:10.3} {:6.1}% {each:8}  {name}", seconds * 1e3, 100.0 * seconds / total.as_secs_f64());
+            let _ =
+                writeln!(log, "{:10.3} {:6.1}% {each:8}  {name}", seconds * 1e3, 100.0 * seconds / total.as_secs_f64());
         }
     }
 }
@@ -70,7 +71,8 @@ struct Work {
 
 pub fn compile<S: Default>(shared: &Shared<'_>, pipeline: &Pipeline<S>) -> Result<Compiled> {
     let globals = (0..).map(GlobalId).zip(&shared.module.globals);
-    let functions: Vec<GlobalId> = globals.filter(|(_, global)| global.function().is_some() && global.is_defined()).map(|(id, _)| id).collect();
+    let functions: Vec<GlobalId> =
+        globals.filter(|(_, global)| global.function().is_some() && global.is_defined()).map(|(id, _)| id).collect();
     let next = AtomicUsize::new(0);
     let run = || work::<S>(shared, pipeline, &functions, &next);
     let works = std::thread::scope(|scope| {
@@ -78,7 +80,8 @@ pub fn compile<S: Default>(shared: &Shared<'_>, pipeline: &Pipeline<S>) -> Resul
         let spawn = |_| std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, run).ok();
         let others: Vec<_> = (1..shared.settings.threads.min(functions.len())).map_while(spawn).collect();
         let own = run();
-        let others = others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let others =
+            others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         [own].into_iter().chain(others).collect::<Vec<_>>()
     });
     // Functions are handed out in order, so the first error is always found.
@@ -111,7 +114,9 @@ fn work<S: Default>(shared: &Shared<'_>, pipeline: &Pipeline<S>, functions: &[Gl
         let cx = context.get_or_insert_with(|| Context::new(shared, attributes));
         let optimize = shared.settings.optimize && !attributes.flags.contains(FunctionFlags::OPTNONE);
         (cx.id, cx.attributes, cx.optimize) = (id, attributes, optimize);
-        if let Err(error) = run_passes(cx, if optimize { pipeline.optimized } else { pipeline.quick }, &mut state, &mut work) {
+        if let Err(error) =
+            run_passes(cx, if optimize { pipeline.optimized } else { pipeline.quick }, &mut state, &mut work)
+        {
             work.error = Some((id, error.at(global.position).within(&global.name)));
             next.store(functions.len(), Relaxed);
             break;
@@ -135,7 +140,8 @@ fn run_passes<S>(cx: &mut Context<'_>, passes: &[Pass<S>], state: &mut S, work: 
             work.times.lap("print", &mut clock);
         }
         if settings.verify {
-            tercet_mir::verify(&cx.f).map_err(|fault| Error::new(format!("bad machine code after {}: {fault}", pass.name)))?;
+            tercet_mir::verify(&cx.f)
+                .map_err(|fault| Error::new(format!("bad machine code after {}: {fault}", pass.name)))?;
             work.times.lap("machineverifier", &mut clock);
         }
     }

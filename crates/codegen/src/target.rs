@@ -84,5 +84,6 @@ pub trait Target: Sync {
     /// `name` is without `llvm.`, and is tried with fewer and fewer of its suffixes.
     fn find_intrinsic(&self, name: &str) -> Option<TargetIntrinsic>;
 
-    fn lower_intrinsic(&self, t: &mut Translator<'_>, number: u16, result: Type, arguments: &[Passed]) -> Result<Parts>;
+    fn lower_intrinsic(&self, t: &mut Translator<'_>, number: u16, result: Type, arguments: &[Passed])
+    -> Result<Parts>;
 }

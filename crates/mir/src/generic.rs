@@ -5,19 +5,8 @@
 
 use crate::{Opcode, OpcodeInfo, Properties};
 
-macro_rules! opcodes {
-    ($($(#[$doc:meta])* $name:ident $(: $($property:ident)|+)?,)*) => {
-        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        enum Number { $($name),* }
-        $($(#[$doc])* pub const $name: Opcode = Opcode(Number::$name as u16);)*
-        pub const INFO: &[OpcodeInfo] = &[$(OpcodeInfo {
-            name: stringify!($name),
-            properties: Properties::empty()$($(.union(Properties::$property))+)?,
-        }),*];
-    };
-}
-
-opcodes! {
+crate::opcodes! {
+    0;
     /// `value, block` for each predecessor.
     PHI,
     /// A phi over [`crate::Graph::Lanes`].

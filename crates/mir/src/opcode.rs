@@ -45,3 +45,17 @@ pub struct OpcodeInfo {
     pub name: &'static str,
     pub properties: Properties,
 }
+
+/// Defines a constant for each name, numbered from the first expression on, and their table `INFO`.
+#[macro_export]
+macro_rules! opcodes {
+    ($first:expr; $($(#[$doc:meta])* $name:ident $(: $($property:ident)|+)?,)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Number { $($name),* }
+        $($(#[$doc])* pub const $name: Opcode = Opcode($first + Number::$name as u16);)*
+        pub const INFO: &[OpcodeInfo] = &[$(OpcodeInfo {
+            name: stringify!($name),
+            properties: Properties::empty()$($(.union(Properties::$property))+)?,
+        }),*];
+    };
+}

@@ -73,7 +73,9 @@ impl Hoister<'_> {
         let is_copy = matches!(f.opcode(inst), COPY | SUBREG_TO_REG);
         let place = self.place_outside(body, f.block_of(inst), |body| latest < body.start);
         // Anything but a copy holds a register through the loop, so it must run in most turns.
-        if let Some(place) = place.filter(|_| is_copy || flow.frequency(f.block_of(inst)) >= 0.3 * flow.frequency(body.header)) {
+        if let Some(place) =
+            place.filter(|_| is_copy || flow.frequency(f.block_of(inst)) >= 0.3 * flow.frequency(body.header))
+        {
             self.go_to_end_of(place);
             self.f.move_to_cursor(inst);
         }
@@ -83,8 +85,15 @@ impl Hoister<'_> {
         let block = self.f.block_of(inst);
         for index in 0..self.f.operands(inst).len() {
             let Operand::Virtual { role, fixed: PhysReg::NONE, reg } = self.f.operand(inst, index) else { continue };
-            let Some(&latest) = self.copies.get(reg.index()).filter(|&&copy| copy != Reg::NONE && role == Role::empty()) else { continue };
-            let Some(place) = self.flow.loop_of(block).and_then(|body| self.place_outside(body, block, |_| true)) else { return };
+            let Some(&latest) =
+                self.copies.get(reg.index()).filter(|&&copy| copy != Reg::NONE && role == Role::empty())
+            else {
+                continue;
+            };
+            let Some(place) = self.flow.loop_of(block).and_then(|body| self.place_outside(body, block, |_| true))
+            else {
+                return;
+            };
             if latest == reg || self.f.block_of(self.f.defining_inst(latest)) != place {
                 let original = self.f.defining_inst(reg);
                 debug_assert!(self.f.is(original, Properties::CONSTANT));

@@ -58,12 +58,13 @@ pub fn place_blocks(cx: &mut Context<'_>) {
     }
 }
 
-/// Sends the branches into blocks that only jump straight on. The flow is out of date afterwards.
-pub fn skip_empty_blocks(cx: &mut Context<'_>) {
+/// Sends the branches into blocks that only jump straight on, and says whether that put the flow out of date.
+pub fn skip_empty_blocks(cx: &mut Context<'_>) -> bool {
     let (f, forward, jump) = (&mut cx.f, &mut cx.buffers.placement.forward, cx.shared.target.jump());
     forward.clear();
     forward.extend((0..f.block_count() as u32).map(Block));
-    let only_jump = |f: &Function, block| f.first(block).filter(|&first| f.opcode(first) == jump).map(|first| target_of(f, first));
+    let only_jump =
+        |f: &Function, block| f.first(block).filter(|&first| f.opcode(first) == jump).map(|first| target_of(f, first));
     let mut any = false;
     for block in (1..f.block_count() as u32).map(Block) {
         // A few steps, so that a cycle of empty blocks ends the search.
@@ -73,7 +74,7 @@ pub fn skip_empty_blocks(cx: &mut Context<'_>) {
         }
     }
     if !any {
-        return;
+        return false;
     }
     f.labels.iter_mut().for_each(|label| *label = forward[label.index()]);
     for block in (0..f.block_count() as u32).map(Block) {
@@ -84,12 +85,17 @@ pub fn skip_empty_blocks(cx: &mut Context<'_>) {
             f.erase(conditional);
         }
     }
+    true
 }
 
 fn build_chains(cx: &mut Context<'_>) {
     let (flow, Buffers { links, edges, .. }, jump) = (&cx.flow, &mut cx.buffers.placement, cx.shared.target.jump());
     links.clear();
-    links.extend((0..cx.f.block_count() as u32).map(|block| Link { next: Block::NONE, other_end: Block(block), is_head: true }));
+    links.extend((0..cx.f.block_count() as u32).map(|block| Link {
+        next: Block::NONE,
+        other_end: Block(block),
+        is_head: true,
+    }));
     edges.clear();
     for &block in flow.order.iter().filter(|&&block| branches(&cx.f, jump, block).is_some()) {
         let successors = flow.successors(block);
@@ -119,7 +125,9 @@ fn order_chains(cx: &mut Context<'_>) {
     let (flow, Buffers { links, cold, .. }) = (&cx.flow, &mut cx.buffers.placement);
     cold.clear();
     for &head in flow.order.iter().filter(|block| links[block.index()].is_head) {
-        let chain = std::iter::successors(Some(head), |block| Some(links[block.index()].next).filter(|&next| next != Block::NONE));
+        let chain = std::iter::successors(Some(head), |block| {
+            Some(links[block.index()].next).filter(|&next| next != Block::NONE)
+        });
         let is_cold = chain.clone().all(|block| flow.frequency(block) < COLD);
         if is_cold { cold.extend(chain) } else { cx.f.layout.extend(chain) }
     }
@@ -128,7 +136,9 @@ fn order_chains(cx: &mut Context<'_>) {
 
 /// Whether the block ends by jumping to `next`, or can be made to.
 fn can_fall_into(f: &Function, jump: Opcode, block: Block, next: Option<Block>) -> bool {
-    branches(f, jump, block).is_some_and(|(conditional, last)| conditional.into_iter().chain([last]).any(|branch| Some(target_of(f, branch)) == next))
+    branches(f, jump, block).is_some_and(|(conditional, last)| {
+        conditional.into_iter().chain([last]).any(|branch| Some(target_of(f, branch)) == next)
+    })
 }
 
 fn copy_short_targets(cx: &mut Context<'_>) {
@@ -143,10 +153,22 @@ fn copy_short_targets(cx: &mut Context<'_>) {
         let hot = cx.flow.frequency(block) >= 0.1;
         let longest = match branches(f, jump, target) {
             None if has_table => continue,
-            None if f.is(end, Properties::RETURN) => if hot { LONGEST_COPY } else { 1 },
+            None if f.is(end, Properties::RETURN) => {
+                if hot {
+                    LONGEST_COPY
+                } else {
+                    1
+                }
+            }
             None if f.operands(end).is_empty() => 1,
             None => LONGEST_DISPATCH_COPY,
-            Some(_) if can_fall_into(f, jump, target, next) => if hot { LONGEST_COPY + 1 } else { 2 },
+            Some(_) if can_fall_into(f, jump, target, next) => {
+                if hot {
+                    LONGEST_COPY + 1
+                } else {
+                    2
+                }
+            }
             Some((Some(_), _)) if hot => LONGEST_COPY,
             Some(_) => continue,
         };
@@ -168,7 +190,10 @@ fn drop_unreferenced(f: &mut Function, referenced: &mut Vec<bool>) {
     referenced[Block::ENTRY.index()] = true;
     for &block in &f.layout {
         let terminators = f.insts_backward(block).take_while(|&inst| f.is(inst, Properties::TERMINATOR));
-        terminators.flat_map(|inst| f.operands(inst)).filter_map(|operand| operand.as_block()).for_each(|target| referenced[target.index()] = true);
+        terminators
+            .flat_map(|inst| f.operands(inst))
+            .filter_map(|operand| operand.as_block())
+            .for_each(|target| referenced[target.index()] = true);
     }
     f.layout.retain(|block| referenced[block.index()]);
 }
@@ -183,7 +208,8 @@ fn fall_through(cx: &mut Context<'_>) {
             let position = f.operands(conditional).len() - 1;
             let (taken, other) = (f.operand(conditional, position), f.operand(last, 0));
             // With no edge falling through, the likelier one should take a single branch.
-            let is_rarer = matches!((taken, other), (Operand::Block { weight: a, .. }, Operand::Block { weight: b, .. }) if a < b);
+            let is_rarer =
+                matches!((taken, other), (Operand::Block { weight: a, .. }, Operand::Block { weight: b, .. }) if a < b);
             let backward = |to: Block| cx.flow.position(to) <= cx.flow.position(block);
             if Some(taken.block()) == next || !backward(taken.block()) && (is_rarer || backward(other.block())) {
                 target.invert_branch(f, conditional);

@@ -70,7 +70,9 @@ fn choose_entry(cx: &mut Context<'_>, needing: &[Block]) -> Block {
     // Each join costs an epilogue. And a pointer into the frame may still be used after one, with no sign of it there.
     let joins = later.iter().filter(outside).filter(is_joined).count();
     let has_locals = cx.f.frame.objects.iter().any(|object| object.kind != tercet_mir::SlotKind::Spill);
-    let touches_memory = |&block: &Block| cx.f.insts(block).any(|inst| cx.f.is(inst, Properties::LOADS | Properties::STORES | Properties::CALL));
+    let touches_memory = |&block: &Block| {
+        cx.f.insts(block).any(|inst| cx.f.is(inst, Properties::LOADS | Properties::STORES | Properties::CALL))
+    };
     let unsafe_join = joins > 0 && has_locals && later.iter().filter(outside).any(touches_memory);
     if joins > 2 || unsafe_join || flow.frequency(entry) > 0.99 { Block::ENTRY } else { entry }
 }

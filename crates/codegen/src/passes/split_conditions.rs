@@ -46,20 +46,28 @@ fn split(f: &mut Function, block: Block) -> Option<Block> {
     let branch = f.previous(jump).filter(|&inst| f.opcode(inst) == G_BRCOND)?;
     let condition = f.reg(branch, 0);
     let (opcode @ (G_AND | G_OR), logic) = f.producer(condition) else { return None };
-    let (Operand::Block { weight: yes_weight, block: yes }, Operand::Block { weight: no_weight, block: no }) = (f.operand(branch, 1), f.operand(jump, 0)) else {
+    let (Operand::Block { weight: yes_weight, block: yes }, Operand::Block { weight: no_weight, block: no }) =
+        (f.operand(branch, 1), f.operand(jump, 0))
+    else {
         return None;
     };
     // The target that either side alone can decide for, and the one that takes both.
     let (shared, last) = if opcode == G_AND { (no, yes) } else { (yes, no) };
     let crowded = |target| f.phis(target).next().is_some_and(|phi| f.operands(phi).len() > MOST_PHI_OPERANDS);
-    if !f.has_one_use(condition) || f.block_of(logic) != block || !is_direct(f, condition, 3) || crowded(shared) || crowded(last) {
+    if !f.has_one_use(condition)
+        || f.block_of(logic) != block
+        || !is_direct(f, condition, 3)
+        || crowded(shared)
+        || crowded(last)
+    {
         return None;
     }
     let (first, second, middle) = (f.reg(logic, 1), f.reg(logic, 2), f.new_block());
     let (shared_weight, last_weight) = if opcode == G_AND { (no_weight, yes_weight) } else { (yes_weight, no_weight) };
     let early = Operand::Block { weight: shared_weight / 2, block: shared };
     let edges = |onward| if opcode == G_AND { (onward, early) } else { (early, onward) };
-    let (if_true, if_false) = edges(Operand::Block { weight: last_weight.saturating_add(shared_weight / 2), block: middle });
+    let (if_true, if_false) =
+        edges(Operand::Block { weight: last_weight.saturating_add(shared_weight / 2), block: middle });
     f.replace(branch, G_BRCOND, ops![first, if_true]);
     f.set_operand(jump, 0, if_false);
     f.erase(logic);
@@ -81,7 +89,13 @@ fn split(f: &mut Function, block: Block) -> Option<Block> {
 /// Moves what only the second test needs to the top of its block.
 fn sink_into(f: &mut Function, reg: Reg, from: Block, to: Block, depth: u32) {
     let inst = f.defining_inst(reg);
-    if depth > 0 && f.has_one_use(reg) && f.block_of(inst) == from && f.may_move(inst) && f.opcode(inst) > G_GLOBAL_VALUE && f.opcode(inst).is_generic() {
+    if depth > 0
+        && f.has_one_use(reg)
+        && f.block_of(inst) == from
+        && f.may_move(inst)
+        && f.opcode(inst) > G_GLOBAL_VALUE
+        && f.opcode(inst).is_generic()
+    {
         f.insert_in(to, f.first(to));
         f.move_to_cursor(inst);
         let inputs: SmallVec<[Reg; 4]> = f.operands(inst).iter().filter_map(|operand| operand.used()).collect();

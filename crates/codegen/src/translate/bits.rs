@@ -55,7 +55,13 @@ impl Translator<'_> {
         if bits == ty.bits() && self.target.supports(G_ROTR, ty) {
             match self.f.constant_value(amount[0]).map(|amount| amount as u32 % bits) {
                 Some(0) => return Ok(unshifted),
-                Some(by) => return Ok(smallvec![self.f.build(G_FSHR, ty, ops![high[0], low[0], if left { bits - by } else { by }])]),
+                Some(by) => {
+                    return Ok(smallvec![self.f.build(
+                        G_FSHR,
+                        ty,
+                        ops![high[0], low[0], if left { bits - by } else { by }]
+                    )]);
+                }
                 None if high == low => {
                     let zero = self.f.constant(ty, 0);
                     let by = if left { self.f.binary(G_SUB, zero, amount[0]) } else { amount[0] };
@@ -64,8 +70,13 @@ impl Translator<'_> {
                 None => {}
             }
         }
-        let (width, most, one) = (self.small(high, bits.into()), self.small(high, i64::from(bits) - 1), self.small(high, 1));
-        let by = if bits.is_power_of_two() { self.integer(G_AND, bits, amount, &most)? } else { self.integer(G_UREM, bits, amount, &width)? };
+        let (width, most, one) =
+            (self.small(high, bits.into()), self.small(high, i64::from(bits) - 1), self.small(high, 1));
+        let by = if bits.is_power_of_two() {
+            self.integer(G_AND, bits, amount, &most)?
+        } else {
+            self.integer(G_UREM, bits, amount, &width)?
+        };
         let rest = self.integer(G_SUB, bits, &most, &by)?;
         let (own, back, other) = if left { (G_SHL, G_LSHR, low) } else { (G_LSHR, G_SHL, high) };
         let kept = self.integer(own, bits, &unshifted, &by)?;

@@ -28,7 +28,8 @@ fn chunks(types: &[(Type, u32)], bytes: u64, most: usize, overlap: bool) -> Opti
     while done < bytes {
         let left = bytes - done;
         let covering = types.iter().rev().find(|&&(_, size)| u64::from(size) >= left && u64::from(size) <= bytes);
-        let &(ty, size) = covering.filter(|_| overlap).or_else(|| types.iter().find(|&&(_, size)| u64::from(size) <= left))?;
+        let &(ty, size) =
+            covering.filter(|_| overlap).or_else(|| types.iter().find(|&&(_, size)| u64::from(size) <= left))?;
         if chunks.len() == most {
             return None;
         }
@@ -45,7 +46,8 @@ impl Translator<'_> {
 
     fn block_types(&self) -> &'static [(Type, u32)] {
         let types = self.rules.block_types;
-        let no_vectors = self.scope.module.attributes(self.header).flags.contains(tercet_ir::FunctionFlags::NOIMPLICITFLOAT);
+        let no_vectors =
+            self.scope.module.attributes(self.header).flags.contains(tercet_ir::FunctionFlags::NOIMPLICITFLOAT);
         &types[if no_vectors { types.partition_point(|row| row.0.is_vector()) } else { 0 }..]
     }
 
@@ -60,8 +62,22 @@ impl Translator<'_> {
     }
 
     /// Copies without a call if it can, and says whether it did. `unbounded` lifts the limit on size.
-    pub(super) fn copy_inline(&mut self, to: Region, from: Region, length: Reg, may_overlap: bool, flags: Flags, unbounded: bool) -> bool {
-        let most = if unbounded { 1 << 16 } else if may_overlap { MOST_MOVES } else { MOST_COPIES };
+    pub(super) fn copy_inline(
+        &mut self,
+        to: Region,
+        from: Region,
+        length: Reg,
+        may_overlap: bool,
+        flags: Flags,
+        unbounded: bool,
+    ) -> bool {
+        let most = if unbounded {
+            1 << 16
+        } else if may_overlap {
+            MOST_MOVES
+        } else {
+            MOST_COPIES
+        };
         let Some(chunks) = self.chunks_for(length, most, flags) else { return false };
         // In twos, which a target may pair.
         for batch in chunks.chunks(if may_overlap { MOST_MOVES } else { 2 }) {
@@ -73,16 +89,23 @@ impl Translator<'_> {
 
     /// Copies between blocks that do not overlap.
     pub fn copy(&mut self, to: Reg, from: Reg, bytes: u64) -> Result<()> {
-        let (length, region) = (self.f.constant(self.pointer, bytes as i64), |address| Region { address, memory: Memory::plain(0, 0) });
+        let (length, region) =
+            (self.f.constant(self.pointer, bytes as i64), |address| Region { address, memory: Memory::plain(0, 0) });
         if !self.copy_inline(region(to), region(from), length, false, Flags::empty(), false) {
-            self.call_library("memcpy", Type::VOID, &[(Type::PTR, &[to]), (Type::PTR, &[from]), (self.pointer, &[length])])?;
+            self.call_library(
+                "memcpy",
+                Type::VOID,
+                &[(Type::PTR, &[to]), (Type::PTR, &[from]), (self.pointer, &[length])],
+            )?;
         }
         Ok(())
     }
 
     pub(super) fn fill_inline(&mut self, to: Region, byte: Reg, length: Reg, flags: Flags, unbounded: bool) -> bool {
         let known = self.f.constant_value(byte).map(|byte| u128::from_ne_bytes([byte as u8; 16]));
-        let Some(mut chunks) = self.chunks_for(length, if unbounded { 1 << 16 } else { MOST_COPIES }, flags) else { return false };
+        let Some(mut chunks) = self.chunks_for(length, if unbounded { 1 << 16 } else { MOST_COPIES }, flags) else {
+            return false;
+        };
         // A vector register is not worth filling for one store.
         if chunks.iter().filter(|chunk| chunk.0.is_vector()).count() == 1 && known == Some(0) {
             let scalars = &self.rules.block_types[self.rules.block_types.partition_point(|row| row.0.is_vector())..];
@@ -112,7 +135,8 @@ impl Translator<'_> {
         let scalars = &self.rules.block_types[self.rules.block_types.partition_point(|row| row.0.is_vector())..];
         let mut differ = None;
         for chunk in chunks(scalars, self.f.constant_value(length)? as u64, MOST_COMPARISONS, true)? {
-            let [a, b] = [a, b].map(|address| self.load_chunk(Region { address, memory: Memory::plain(0, 0) }, chunk, Flags::empty()));
+            let [a, b] = [a, b]
+                .map(|address| self.load_chunk(Region { address, memory: Memory::plain(0, 0) }, chunk, Flags::empty()));
             let here = self.f.compare(IntPredicate::Ne, a, b);
             differ = Some(differ.map_or(here, |before| self.f.binary(G_OR, before, here)));
         }

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 use tercet_ir::{
-    Call, CallingConvention, ConstantKind, FunctionFlags, GlobalId, Inst, Op, ParamAttributes, ParamFlags, Result, TailKind,
-    Type, Value, ValueKind,
+    Call, CallingConvention, ConstantKind, FunctionFlags, GlobalId, Inst, Op, ParamAttributes, ParamFlags, Result,
+    TailKind, Type, Value, ValueKind,
 };
 use tercet_mir::Reg;
 use tercet_mir::generic::G_ZEXT;
@@ -37,7 +37,8 @@ impl<'a> Translator<'a> {
     }
 
     pub(super) fn passed_arguments(&mut self, inst: &Inst) -> Result<SmallVec<[Passed; 8]>> {
-        let attributes = self.call_info(inst).map_or(&[][..], |call| &self.body().argument_attributes[call.arguments.range()]);
+        let attributes =
+            self.call_info(inst).map_or(&[][..], |call| &self.body().argument_attributes[call.arguments.range()]);
         let mut arguments = SmallVec::new();
         for (&value, &attributes) in self.body().operands(inst)[1..].iter().zip(attributes) {
             arguments.push(Passed { ty: self.scope.type_of(value), attributes, parts: self.parts(value)? });
@@ -54,7 +55,9 @@ impl<'a> Translator<'a> {
         }
         let direct = self.direct_callee(inst);
         let result = match (direct, direct.map_or(Known::Nothing, |id| self.shared.known[id.0 as usize])) {
-            (Some(id), Known::Intrinsic(intrinsic, signature)) => self.intrinsic(id, intrinsic, signature, index, inst)?,
+            (Some(id), Known::Intrinsic(intrinsic, signature)) => {
+                self.intrinsic(id, intrinsic, signature, index, inst)?
+            }
             (Some(id), Known::UnknownIntrinsic) => {
                 let name = String::from_utf8_lossy(&self.scope.module.global(id).name);
                 return unsupported(format_args!("the intrinsic {}", name.escape_debug()));
@@ -64,7 +67,9 @@ impl<'a> Translator<'a> {
                 None => self.ordinary_call(index, inst, call, direct)?,
             },
             _ => match self.scope.constant(operands[0]) {
-                Some((&tercet_ir::Constant { kind: ConstantKind::InlineAsm(asm), .. }, pool)) => Some(self.inline_asm(inst, pool, asm)?),
+                Some((&tercet_ir::Constant { kind: ConstantKind::InlineAsm(asm), .. }, pool)) => {
+                    Some(self.inline_asm(inst, pool, asm)?)
+                }
                 _ => self.ordinary_call(index, inst, call, direct)?,
             },
         };
@@ -83,7 +88,13 @@ impl<'a> Translator<'a> {
         Ok(self.differ_inline(a, b, length).map(|differ| self.f.convert(G_ZEXT, Type::I32, differ)))
     }
 
-    fn ordinary_call(&mut self, index: usize, inst: &Inst, call: &Call, direct: Option<GlobalId>) -> Result<Option<Parts>> {
+    fn ordinary_call(
+        &mut self,
+        index: usize,
+        inst: &Inst,
+        call: &Call,
+        direct: Option<GlobalId>,
+    ) -> Result<Option<Parts>> {
         let callee = match direct {
             Some(id) => Callee::Direct(Target::Symbol(id.0)),
             None => Callee::Indirect(self.address(self.body().operands(inst)[0])?),
@@ -92,7 +103,14 @@ impl<'a> Translator<'a> {
         let returned = arguments.iter().position(|argument| argument.attributes.flags.contains(ParamFlags::RETURNED));
         let same_result = returned.map(|position| self.body().operands(inst)[1 + position]);
         let may_be_tail = call.tail == TailKind::MustTail || self.is_in_tail_position(index, inst, same_result);
-        let site = CallSite { callee, convention: call.convention, arguments: &arguments, result: inst.ty, result_attributes: call.result, may_be_tail };
+        let site = CallSite {
+            callee,
+            convention: call.convention,
+            arguments: &arguments,
+            result: inst.ty,
+            result_attributes: call.result,
+            may_be_tail,
+        };
         let result = self.target.lower_call(self, &site)?;
         if result.is_some() && call.tail == TailKind::MustTail {
             return unsupported("a musttail call with arguments in memory");
@@ -105,7 +123,8 @@ impl<'a> Translator<'a> {
         let mut calls = self.body().insts.iter().filter(|inst| matches!(inst.op, Op::Call(_)));
         let marked = |call: &Call| call.flags.contains(FunctionFlags::RETURNS_TWICE);
         self.body().calls.iter().any(marked)
-            || self.shared.has_returns_twice && calls.any(|inst| self.call_flags(inst).contains(FunctionFlags::RETURNS_TWICE))
+            || self.shared.has_returns_twice
+                && calls.any(|inst| self.call_flags(inst).contains(FunctionFlags::RETURNS_TWICE))
     }
 
     /// Whether nothing but a return of the call's result follows it, here or in the block that this one jumps to.
@@ -138,11 +157,17 @@ impl<'a> Translator<'a> {
 
     fn has_no_effect(&self, inst: &Inst) -> bool {
         let known = || self.direct_callee(inst).map(|id| self.shared.known[id.0 as usize]);
-        inst.op == Op::Phi || matches!(inst.op, Op::Call(_)) && matches!(known(), Some(Known::Intrinsic(Intrinsic::Ignored, _)))
+        inst.op == Op::Phi
+            || matches!(inst.op, Op::Call(_)) && matches!(known(), Some(Known::Intrinsic(Intrinsic::Ignored, _)))
     }
 
     /// Calls a routine of the C library or of the compiler's run-time library.
-    pub(super) fn call_library(&mut self, name: &'static str, result: Type, arguments: &[(Type, &[Reg])]) -> Result<Parts> {
+    pub(super) fn call_library(
+        &mut self,
+        name: &'static str,
+        result: Type,
+        arguments: &[(Type, &[Reg])],
+    ) -> Result<Parts> {
         Ok(self.call_library_or_leave(name, result, arguments, false)?.unwrap_or_default())
     }
 
@@ -161,6 +186,9 @@ impl<'a> Translator<'a> {
         let arguments: SmallVec<[Passed; 4]> =
             arguments.iter().map(|&(ty, parts)| Passed { ty, attributes, parts: Parts::from_slice(parts) }).collect();
         let (callee, convention) = (Callee::Direct(Target::Library(name)), CallingConvention::C);
-        self.target.lower_call(self, &CallSite { callee, convention, arguments: &arguments, result, result_attributes: attributes, may_be_tail })
+        self.target.lower_call(
+            self,
+            &CallSite { callee, convention, arguments: &arguments, result, result_attributes: attributes, may_be_tail },
+        )
     }
 }

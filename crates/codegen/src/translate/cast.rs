@@ -19,7 +19,11 @@ impl Translator<'_> {
     /// Extends a value of `bits` bits, or each such lane, to the width of its register.
     #[inline]
     pub fn extend_within(&mut self, reg: Reg, bits: u32, extend: Extend) -> Reg {
-        if extend == Extend::Any || bits == self.f.ty(reg).element_bits() { reg } else { self.extend_narrow(reg, bits, extend) }
+        if extend == Extend::Any || bits == self.f.ty(reg).element_bits() {
+            reg
+        } else {
+            self.extend_narrow(reg, bits, extend)
+        }
     }
 
     fn extend_narrow(&mut self, reg: Reg, bits: u32, extend: Extend) -> Reg {
@@ -54,12 +58,24 @@ impl Translator<'_> {
         }
         let count = to.div_ceil(64) as usize;
         if to <= from {
-            return if count == 1 { smallvec![self.resize_register(parts[0], 64, to, extend)] } else { Parts::from_slice(&parts[..count]) };
+            return if count == 1 {
+                smallvec![self.resize_register(parts[0], 64, to, extend)]
+            } else {
+                Parts::from_slice(&parts[..count])
+            };
         }
-        let mut words: Parts = if from < 64 { smallvec![self.resize_register(parts[0], from, 64, extend)] } else { self.extend_top(parts, from, extend) };
+        let mut words: Parts = if from < 64 {
+            smallvec![self.resize_register(parts[0], from, 64, extend)]
+        } else {
+            self.extend_top(parts, from, extend)
+        };
         if words.len() < count {
             let top = words[words.len() - 1];
-            let fill = if extend == Extend::Sign { self.f.binary_with(G_ASHR, top, 63) } else { self.f.constant(Type::I64, 0) };
+            let fill = if extend == Extend::Sign {
+                self.f.binary_with(G_ASHR, top, 63)
+            } else {
+                self.f.constant(Type::I64, 0)
+            };
             words.resize(count, fill);
         }
         words
@@ -98,7 +114,10 @@ impl Translator<'_> {
                     return self.resize_lanes(from, to, source, extend);
                 }
                 let result = self.resize(&source, from.bits(), to.bits(), extend);
-                if flags.contains(Flags::NNEG) && from == Type::I32 && let Some(inst) = self.f.produced_by(result[0], G_ZEXT) {
+                if flags.contains(Flags::NNEG)
+                    && from == Type::I32
+                    && let Some(inst) = self.f.produced_by(result[0], G_ZEXT)
+                {
                     self.f.set_flags(inst, Flags::NNEG);
                 }
                 Ok(result)
@@ -111,7 +130,9 @@ impl Translator<'_> {
     /// Whether a value's registers hold just its bits, in the order of memory.
     pub(super) fn is_exact(&self, ty: Type) -> Result<bool> {
         let (part, count) = self.shape(ty)?;
-        Ok(part.bits() * count == ty.bits() && (!part.is_vector() || part.element() == ty.element()) && part != Type::I1)
+        Ok(part.bits() * count == ty.bits()
+            && (!part.is_vector() || part.element() == ty.element())
+            && part != Type::I1)
     }
 
     pub(super) fn bitcast(&mut self, from: Type, to: Type, source: Parts) -> Result<Parts> {
@@ -129,7 +150,10 @@ impl Translator<'_> {
 
     /// The same bits in a register of another type.
     pub fn reinterpret(&mut self, ty: Type, reg: Reg) -> Reg {
-        let known = self.f.pattern_value(reg).or_else(|| Some(self.f.constant_value(reg)? as u128 & u128::MAX >> (128 - ty.bits())));
+        let known = self
+            .f
+            .pattern_value(reg)
+            .or_else(|| Some(self.f.constant_value(reg)? as u128 & u128::MAX >> (128 - ty.bits())));
         match known {
             _ if self.f.ty(reg) == ty => reg,
             Some(bits) => self.f.bit_pattern(ty, bits),
@@ -151,7 +175,8 @@ impl Translator<'_> {
         for index in 0..ty.lanes() {
             let lane = self.lane(ty, parts, index)?;
             let lane = self.pack(ty.element(), &lane)?;
-            let (lane, offset) = (self.resize(&lane, lane_bits, bits, Extend::Zero), self.small(&packed, (index * lane_bits).into()));
+            let (lane, offset) =
+                (self.resize(&lane, lane_bits, bits, Extend::Zero), self.small(&packed, (index * lane_bits).into()));
             let placed = self.integer(G_SHL, bits, &lane, &offset)?;
             packed = if index == 0 { lane } else { self.integer(G_OR, bits, &packed, &placed)? };
         }
@@ -177,7 +202,10 @@ impl Translator<'_> {
             return Ok(bits);
         }
         if !ty.is_vector() || self.is_exact(ty)? && part.bits() >= 64 {
-            return Ok(bits.chunks(part.bits().div_ceil(64) as usize).map(|words| self.register_from(part, words)).collect());
+            return Ok(bits
+                .chunks(part.bits().div_ceil(64) as usize)
+                .map(|words| self.register_from(part, words))
+                .collect());
         }
         let lanes = (0..ty.lanes()).map(|index| {
             let offset = self.small(&bits, (index * ty.element_bits()).into());

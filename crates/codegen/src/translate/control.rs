@@ -120,7 +120,8 @@ impl Translator<'_> {
                 control.order.push(block);
                 let leads_to_cold = || self.live_targets(block).all(|target| control.blocks[target.0 as usize].cold);
                 let returns = self.body().insts[self.body().block(block).end - 1].op == Op::Ret;
-                control.blocks[block.0 as usize].cold = self.optimize && (!returns && leads_to_cold() || self.has_cold_call(block));
+                control.blocks[block.0 as usize].cold =
+                    self.optimize && (!returns && leads_to_cold() || self.has_cold_call(block));
             } else if !std::mem::replace(&mut control.blocks[block.0 as usize].visited, true) {
                 control.stack.push((block, true));
                 let fresh = self.live_targets(block).filter(|target| !control.blocks[target.0 as usize].visited);
@@ -172,7 +173,8 @@ impl Translator<'_> {
             return Ok(());
         }
         let phis = body.insts[body.block(block)].iter().take_while(|inst| inst.op == Op::Phi);
-        let sources = || body.operands(&body.insts[body.block(block).start]).iter().skip(1).step_by(2).map(|b| b.as_block());
+        let sources =
+            || body.operands(&body.insts[body.block(block).start]).iter().skip(1).step_by(2).map(|b| b.as_block());
         let control = &mut self.buffers.control;
         sources().for_each(|source| control.blocks[source.0 as usize].row = NONE);
         for source in sources() {
@@ -307,7 +309,8 @@ impl Translator<'_> {
         self.buffers.control.landings.resize(self.body().block_count(), (Block::NONE, Vec::new()));
         for target in targets {
             if self.buffers.control.landings[target.0 as usize].0 == Block::NONE {
-                let (here, landing, edge) = (self.f.cursor().0, self.new_block(), self.edge(target, Operand::EVEN_WEIGHT));
+                let (here, landing, edge) =
+                    (self.f.cursor().0, self.new_block(), self.edge(target, Operand::EVEN_WEIGHT));
                 self.buffers.control.landings[target.0 as usize].0 = landing;
                 self.f.pin(landing);
                 self.f.append_to(landing);
@@ -328,7 +331,9 @@ impl Translator<'_> {
         let body = self.body();
         let mut column = 0;
         for phi in body.insts[body.block(target)].iter().take_while(|inst| inst.op == Op::Phi) {
-            let Some(pair) = body.operands(phi).chunks_exact(2).find(|pair| pair[1].as_block() == self.block) else { continue };
+            let Some(pair) = body.operands(phi).chunks_exact(2).find(|pair| pair[1].as_block() == self.block) else {
+                continue;
+            };
             for mut part in self.parts(pair[0])? {
                 let slots = &mut self.buffers.control.landings[target.0 as usize].1;
                 if slots.len() == column {
@@ -351,7 +356,9 @@ impl Translator<'_> {
         for label in self.f.labels.iter_mut().filter(|_| !control.landings.is_empty()) {
             *label = Some(control.landings[label.index()].0).filter(|&block| block != Block::NONE).unwrap_or(*label);
         }
-        for (target, (landing, slots)) in control.landings.iter().enumerate().filter(|(_, landing)| !landing.1.is_empty()) {
+        for (target, (landing, slots)) in
+            control.landings.iter().enumerate().filter(|(_, landing)| !landing.1.is_empty())
+        {
             let origin = BlockId(control.blocks.len() as u32);
             control.blocks.push(BlockState::default());
             control.origins[landing.index()] = origin;

@@ -78,7 +78,11 @@ impl Translator<'_> {
     fn change_sign(&mut self, opcode: Opcode, ty: Type, inputs: &[Reg]) -> Result<Reg> {
         let mut bits = self.pack(ty, &inputs[..1])?;
         let (top, sign) = (bits.len() - 1, 1i64 << ((ty.bits() - 1) % 64));
-        bits[top] = if opcode == G_FNEG { self.f.binary_with(G_XOR, bits[top], sign) } else { self.f.binary_with(G_AND, bits[top], !sign) };
+        bits[top] = if opcode == G_FNEG {
+            self.f.binary_with(G_XOR, bits[top], sign)
+        } else {
+            self.f.binary_with(G_AND, bits[top], !sign)
+        };
         if opcode == G_FCOPYSIGN {
             let other = self.pack(ty, &inputs[1..])?[top];
             let other_sign = self.f.binary_with(G_AND, other, sign);
@@ -109,7 +113,8 @@ impl Translator<'_> {
             FloatPredicate::OLE => ("__letf2", IntPredicate::Sle),
             FloatPredicate::UNO => ("__unordtf2", IntPredicate::Ne),
             _ => {
-                let (less, greater) = (self.compare_floats(FloatPredicate::OLT, a, b)?, self.compare_floats(FloatPredicate::OGT, a, b)?);
+                let (less, greater) =
+                    (self.compare_floats(FloatPredicate::OLT, a, b)?, self.compare_floats(FloatPredicate::OGT, a, b)?);
                 let differ = self.f.binary(G_OR, less, greater);
                 return Ok(if inverted { self.f.binary_with(G_XOR, differ, 1) } else { differ });
             }
@@ -161,7 +166,8 @@ impl Translator<'_> {
                 (smallvec![self.f.convert(opcode, container, value)], container.bits())
             }
             ..=128 => {
-                let (wide, name) = (bits.next_multiple_of(64), routine(&TO_INT[usize::from(signed)][usize::from(bits > 64)], ty)?);
+                let (wide, name) =
+                    (bits.next_multiple_of(64), routine(&TO_INT[usize::from(signed)][usize::from(bits > 64)], ty)?);
                 (self.call_library(name, Type::int(wide), &[(ty, &[value])])?, wide)
             }
             _ => return unsupported(format_args!("converting {ty} to i{bits}")),
@@ -182,7 +188,8 @@ impl Translator<'_> {
                 Ok(self.f.convert(opcode, ty, value))
             }
             ..=128 => {
-                let (wide, name) = (bits.next_multiple_of(64), routine(&FROM_INT[usize::from(signed)][usize::from(bits > 64)], ty)?);
+                let (wide, name) =
+                    (bits.next_multiple_of(64), routine(&FROM_INT[usize::from(signed)][usize::from(bits > 64)], ty)?);
                 let value = self.resize(value, bits, wide, extend);
                 Ok(self.call_library(name, ty, &[(Type::int(wide), &value)])?[0])
             }

@@ -16,8 +16,10 @@ impl Translator<'_> {
         }
         let constraints = String::from_utf8_lossy(&pool.bytes[asm.constraints.range()]);
         // An empty statement overwrites nothing, whatever it declares.
-        let constraints = constraints.split(',').filter(|constraint| !constraint.is_empty() && !constraint.starts_with('~'));
-        let (outputs, inputs): (Vec<&str>, Vec<&str>) = constraints.partition(|text| text.starts_with('=') && !text.contains('*'));
+        let constraints =
+            constraints.split(',').filter(|constraint| !constraint.is_empty() && !constraint.starts_with('~'));
+        let (outputs, inputs): (Vec<&str>, Vec<&str>) =
+            constraints.partition(|text| text.starts_with('=') && !text.contains('*'));
         let (arguments, types) = (self.passed_arguments(inst)?, self.part_types(inst.ty)?);
         if inputs.len() != arguments.len() || outputs.len() != self.leaves(inst.ty)?.len() {
             return Err(Error::new("the constraints of inline assembly do not match its operands"));
@@ -34,7 +36,9 @@ impl Translator<'_> {
                     definitions.push(Operand::with_role(result, Role::DEF | Role::TIED));
                     tied.push(Operand::with_role(input, Role::TIED));
                 }
-                None if !constraint.contains('{') && self.f.ty(result) != tercet_ir::Type::I1 => definitions.push(Operand::def(result)),
+                None if !constraint.contains('{') && self.f.ty(result) != tercet_ir::Type::I1 => {
+                    definitions.push(Operand::def(result))
+                }
                 _ => return unsupported(format_args!("the inline assembly output {constraint:?} with this operand")),
             }
         }

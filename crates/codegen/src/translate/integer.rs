@@ -39,7 +39,10 @@ impl Translator<'_> {
     fn integer_in_registers(&mut self, opcode: Opcode, bits: u32, a: &[Reg], b: &[Reg]) -> Result<Parts> {
         let ty = self.f.ty(a[0]);
         let basic = matches!(opcode, G_ADD | G_SUB | G_MUL | G_AND | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR);
-        if a.len() == 1 && (basic || self.target.supports(opcode, ty)) && (bits == ty.bits() || extensions(opcode).is_some()) {
+        if a.len() == 1
+            && (basic || self.target.supports(opcode, ty))
+            && (bits == ty.bits() || extensions(opcode).is_some())
+        {
             return Ok(smallvec![self.integer_within(opcode, bits, a[0], b[0])]);
         }
         match opcode {
@@ -131,11 +134,19 @@ impl Translator<'_> {
     }
 
     /// The result of an addition, subtraction or multiplication, and whether it overflowed.
-    pub(super) fn with_overflow(&mut self, opcode: Opcode, signed: bool, bits: u32, a: &[Reg], b: &[Reg]) -> Result<(Parts, Reg)> {
+    pub(super) fn with_overflow(
+        &mut self,
+        opcode: Opcode,
+        signed: bool,
+        bits: u32,
+        a: &[Reg],
+        b: &[Reg],
+    ) -> Result<(Parts, Reg)> {
         let extend = if signed { Extend::Sign } else { Extend::Zero };
         if opcode == G_MUL || bits < self.register_bits(a) || bits == 1 {
             let exact_bits = if opcode == G_MUL { 2 * bits } else { bits + 1 };
-            let wide_bits = if exact_bits <= 64 { self.container(exact_bits).bits() } else { exact_bits.next_multiple_of(64) };
+            let wide_bits =
+                if exact_bits <= 64 { self.container(exact_bits).bits() } else { exact_bits.next_multiple_of(64) };
             let (a, b) = (self.resize(a, bits, wide_bits, extend), self.resize(b, bits, wide_bits, extend));
             let exact = self.integer(opcode, wide_bits, &a, &b)?;
             let result = self.resize(&exact, wide_bits, bits, Extend::Any);
@@ -159,9 +170,12 @@ impl Translator<'_> {
 
     fn saturating(&mut self, opcode: Opcode, bits: u32, a: &[Reg], b: &[Reg]) -> Result<Parts> {
         let (adds, signed) = (matches!(opcode, G_UADDSAT | G_SADDSAT), matches!(opcode, G_SADDSAT | G_SSUBSAT));
-        let own = |t: &mut Self, value: &[Reg]| if bits == 1 { t.resize(value, 2, 1, Extend::Any) } else { Parts::from_slice(value) };
+        let own = |t: &mut Self, value: &[Reg]| {
+            if bits == 1 { t.resize(value, 2, 1, Extend::Any) } else { Parts::from_slice(value) }
+        };
         let (narrow_a, narrow_b) = (own(self, a), own(self, b));
-        let (mut result, overflow) = self.with_overflow(if adds { G_ADD } else { G_SUB }, signed, bits, &narrow_a, &narrow_b)?;
+        let (mut result, overflow) =
+            self.with_overflow(if adds { G_ADD } else { G_SUB }, signed, bits, &narrow_a, &narrow_b)?;
         if bits == 1 {
             result = self.resize(&result, 1, 2, Extend::Any);
         }

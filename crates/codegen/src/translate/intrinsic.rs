@@ -12,7 +12,14 @@ use super::{Extend, Parts, Translator, unsupported};
 
 impl Translator<'_> {
     /// The parts of the result, or `None` after a tail call.
-    pub(super) fn intrinsic(&mut self, id: GlobalId, intrinsic: Intrinsic, signature: &str, index: usize, inst: &Inst) -> Result<Option<Parts>> {
+    pub(super) fn intrinsic(
+        &mut self,
+        id: GlobalId,
+        intrinsic: Intrinsic,
+        signature: &str,
+        index: usize,
+        inst: &Inst,
+    ) -> Result<Option<Parts>> {
         let values = &self.body().operands(inst)[1..];
         if !fits(self.scope, signature, inst.ty, values) {
             let name = String::from_utf8_lossy(&self.scope.module.global(id).name);
@@ -29,10 +36,15 @@ impl Translator<'_> {
                 self.target.lower_intrinsic(self, number, inst.ty, &arguments)?
             }
             Intrinsic::IsConstant => self.scalar_constant(ty, &[self.scope.bits(values[0]).is_some().into()])?,
-            Intrinsic::ObjectSize => self.scalar_constant(ty, &[if self.scope.bits(values[1]) == Some(0) { u64::MAX } else { 0 }])?,
-            Intrinsic::LoadRelative | Intrinsic::PointerMask | Intrinsic::Prefetch | Intrinsic::Plain(_) | Intrinsic::VaStart | Intrinsic::VaCopy => {
-                self.pointer_intrinsic(intrinsic, ty, values)?.into_iter().collect()
+            Intrinsic::ObjectSize => {
+                self.scalar_constant(ty, &[if self.scope.bits(values[1]) == Some(0) { u64::MAX } else { 0 }])?
             }
+            Intrinsic::LoadRelative
+            | Intrinsic::PointerMask
+            | Intrinsic::Prefetch
+            | Intrinsic::Plain(_)
+            | Intrinsic::VaStart
+            | Intrinsic::VaCopy => self.pointer_intrinsic(intrinsic, ty, values)?.into_iter().collect(),
             _ => {
                 let inputs = values.iter().map(|&value| Ok((self.type_of(value), self.parts(value)?)));
                 let inputs = inputs.collect::<Result<SmallVec<[_; 3]>>>()?;
@@ -66,7 +78,8 @@ impl Translator<'_> {
                 return Ok(Some(self.f.binary(G_AND, address, mask)));
             }
             Intrinsic::Prefetch => {
-                let [write, locality, data] = [(1, 1), (2, 3), (3, 1)].map(|(at, most)| self.scope.bits(values[at]).unwrap_or(0).min(most) as u32);
+                let [write, locality, data] = [(1, 1), (2, 3), (3, 1)]
+                    .map(|(at, most)| self.scope.bits(values[at]).unwrap_or(0).min(most) as u32);
                 self.f.emit(G_PREFETCH, ops![address, write, locality, data]);
             }
             Intrinsic::VaStart => self.target.lower_va_start(self, address)?,
@@ -118,20 +131,33 @@ impl Translator<'_> {
         self.call_library_or_leave(name, Type::VOID, &arguments, may_be_tail)
     }
 
-    fn arithmetic_intrinsic(&mut self, intrinsic: Intrinsic, ty: Type, inputs: &[(Type, Parts)], flags: Flags) -> Result<Parts> {
-        let parts = |count: usize| inputs[..count].iter().map(|input| input.1.clone()).collect::<SmallVec<[Parts; 3]>>();
+    fn arithmetic_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        ty: Type,
+        inputs: &[(Type, Parts)],
+        flags: Flags,
+    ) -> Result<Parts> {
+        let parts =
+            |count: usize| inputs[..count].iter().map(|input| input.1.clone()).collect::<SmallVec<[Parts; 3]>>();
         let (first, bits) = (&inputs[0].1, inputs[0].0.bits());
         match intrinsic {
-            Intrinsic::Elementwise(G_BSWAP, _) if !ty.element_bits().is_multiple_of(16) => Err(Error::new("llvm.bswap needs an even number of bytes")),
+            Intrinsic::Elementwise(G_BSWAP, _) if !ty.element_bits().is_multiple_of(16) => {
+                Err(Error::new("llvm.bswap needs an even number of bytes"))
+            }
             Intrinsic::Elementwise(opcode, count) => self.elementwise(opcode, ty, &parts(count.into()), flags),
             Intrinsic::Reduce(opcode) => self.reduce(opcode, inputs, flags),
-            Intrinsic::MultiplyAdd if self.target.supports(G_FMA, ty.element()) => self.elementwise(G_FMA, ty, &parts(3), flags),
+            Intrinsic::MultiplyAdd if self.target.supports(G_FMA, ty.element()) => {
+                self.elementwise(G_FMA, ty, &parts(3), flags)
+            }
             Intrinsic::MultiplyAdd => {
                 let product = self.elementwise(G_FMUL, ty, &parts(2), flags)?;
                 self.elementwise(G_FADD, ty, &[product, inputs[2].1.clone()], flags)
             }
             Intrinsic::WithOverflow(..) if inputs[0].0.is_vector() => unsupported("an overflow intrinsic on vectors"),
-            _ if ty.is_vector() => self.lane_by_lane(ty, inputs, |t, lanes| t.arithmetic_intrinsic(intrinsic, ty.element(), lanes, flags)),
+            _ if ty.is_vector() => {
+                self.lane_by_lane(ty, inputs, |t, lanes| t.arithmetic_intrinsic(intrinsic, ty.element(), lanes, flags))
+            }
             Intrinsic::WithOverflow(opcode, signed) => {
                 let (mut result, overflow) = self.with_overflow(opcode, signed, bits, first, &inputs[1].1)?;
                 result.push(overflow);
@@ -140,7 +166,8 @@ impl Translator<'_> {
             Intrinsic::FunnelShift { left } => self.funnel_shift(left, bits, [first, &inputs[1].1, &inputs[2].1]),
             Intrinsic::ThreeWay { signed } => {
                 let less = if signed { IntPredicate::Slt } else { IntPredicate::Ult };
-                let [greater, less] = [less.swapped(), less].map(|predicate| self.compare(predicate, bits, first, &inputs[1].1));
+                let [greater, less] =
+                    [less.swapped(), less].map(|predicate| self.compare(predicate, bits, first, &inputs[1].1));
                 let positive = self.resize(&[greater], 1, ty.bits(), Extend::Zero);
                 let negative = self.small(&positive, -1);
                 Ok(self.select(less, &negative, &positive))
@@ -184,7 +211,8 @@ impl Translator<'_> {
         let wide = self.container(bits.max(32)).bits();
         let mut result = self.float_to_int(signed, value, wide)?;
         let largest = (u64::MAX >> (64 - bits) >> u32::from(signed)) as i64;
-        let limits: &[(Opcode, i64)] = if signed { &[(G_SMIN, largest), (G_SMAX, !largest)] } else { &[(G_UMIN, largest)] };
+        let limits: &[(Opcode, i64)] =
+            if signed { &[(G_SMIN, largest), (G_SMAX, !largest)] } else { &[(G_UMIN, largest)] };
         for &(opcode, limit) in limits.iter().filter(|_| bits < wide) {
             let limit = self.small(&result, limit);
             result = self.integer(opcode, wide, &result, &limit)?;

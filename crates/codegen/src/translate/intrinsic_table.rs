@@ -35,13 +35,24 @@ pub(crate) enum Intrinsic {
     Library(&'static Routines),
     /// Rounds with the opcode, and converts to a signed integer.
     RoundToInt(Opcode),
-    FunnelShift { left: bool },
-    ThreeWay { signed: bool },
-    SaturatingToInt { signed: bool },
+    FunnelShift {
+        left: bool,
+    },
+    ThreeWay {
+        signed: bool,
+    },
+    SaturatingToInt {
+        signed: bool,
+    },
     MultiplyAdd,
     IsFpClass,
-    Copy { may_overlap: bool, always_inline: bool },
-    Fill { always_inline: bool },
+    Copy {
+        may_overlap: bool,
+        always_inline: bool,
+    },
+    Fill {
+        always_inline: bool,
+    },
     LoadRelative,
     PointerMask,
     IsConstant,
@@ -75,10 +86,21 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
     let (binary, float) = (|opcode| (Elementwise(opcode, 2), "III"), |opcode| (Elementwise(opcode, 1), "FF"));
     let floats = |opcode| (Elementwise(opcode, 2), "FFF");
     Some(match name {
-        "lifetime.start" | "lifetime.end" | "assume" | "experimental.noalias.scope.decl" | "donothing" | "sideeffect"
-        | "invariant.end" | "var.annotation" | "pseudoprobe" | "fake.use" | "va_end" => (Ignored, "v*"),
+        "lifetime.start"
+        | "lifetime.end"
+        | "assume"
+        | "experimental.noalias.scope.decl"
+        | "donothing"
+        | "sideeffect"
+        | "invariant.end"
+        | "var.annotation"
+        | "pseudoprobe"
+        | "fake.use"
+        | "va_end" => (Ignored, "v*"),
         "expect" | "expect.with.probability" | "annotation" => (Identity, "II*"),
-        "ssa.copy" | "arithmetic.fence" | "launder.invariant.group" | "strip.invariant.group" | "ptr.annotation" => (Identity, "TT*"),
+        "ssa.copy" | "arithmetic.fence" | "launder.invariant.group" | "strip.invariant.group" | "ptr.annotation" => {
+            (Identity, "TT*")
+        }
         "smin" => binary(G_SMIN),
         "smax" => binary(G_SMAX),
         "umin" => binary(G_UMIN),
@@ -182,7 +204,9 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
 fn is_type_suffix(part: &str) -> bool {
     let digits = part.trim_start_matches(|letter: char| letter.is_ascii_lowercase());
     let letters = &part[..part.len() - digits.len()];
-    part.starts_with("sl_") || matches!(letters, "i" | "f" | "bf" | "p" | "v" | "a" | "nxv") && digits.starts_with(|c: char| c.is_ascii_digit())
+    part.starts_with("sl_")
+        || matches!(letters, "i" | "f" | "bf" | "p" | "v" | "a" | "nxv")
+            && digits.starts_with(|c: char| c.is_ascii_digit())
 }
 
 pub(crate) fn recognize(global: &Global<'_>, target: &dyn Target) -> Known {

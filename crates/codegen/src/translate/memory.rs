@@ -43,8 +43,14 @@ impl Translator<'_> {
     #[inline]
     fn check_atomic(&self, memory: Memory, parts: usize) -> Result<()> {
         let whole = parts == 1 && memory.bytes.is_power_of_two() && memory.bytes <= 8;
-        if memory.access.ordering != Ordering::NotAtomic && (!whole || u64::from(memory.bytes) > 1 << memory.access.align) {
-            return unsupported(format_args!("an atomic access of {} bytes at alignment {}", memory.bytes, 1u64 << memory.access.align));
+        if memory.access.ordering != Ordering::NotAtomic
+            && (!whole || u64::from(memory.bytes) > 1 << memory.access.align)
+        {
+            return unsupported(format_args!(
+                "an atomic access of {} bytes at alignment {}",
+                memory.bytes,
+                1u64 << memory.access.align
+            ));
         }
         Ok(())
     }
@@ -125,7 +131,8 @@ impl Translator<'_> {
             let parts = self.parts(operands[0])?;
             return self.store(ty, &parts, address, memory, inst.flags);
         }
-        let (value, memory) = (self.reg(operands[0])?, Memory { bytes: self.without_pointers(ty).bits() / 8, ..memory });
+        let (value, memory) =
+            (self.reg(operands[0])?, Memory { bytes: self.without_pointers(ty).bits() / 8, ..memory });
         self.check_atomic(memory, 1)?;
         self.store_register(value, address, memory, inst.flags);
         Ok(())
@@ -156,7 +163,8 @@ impl Translator<'_> {
         } else if ty.is_vector() {
             let bytes = ty.element_bits() / 8;
             for index in 0..ty.lanes() {
-                let (lane, (address, memory)) = (self.lane(ty, parts, index)?, self.piece(address, memory, (index * bytes).into(), bytes));
+                let (lane, (address, memory)) =
+                    (self.lane(ty, parts, index)?, self.piece(address, memory, (index * bytes).into(), bytes));
                 self.store_leaf(ty.element(), &lane, address, memory, flags)?;
             }
         } else {
@@ -178,7 +186,12 @@ impl Translator<'_> {
 
     /// The constant offset of a `getelementptr`. `scaled` is given each other index with its stride.
     #[inline]
-    fn walk_indices(&mut self, source: Type, indices: &[Value], mut scaled: impl FnMut(&mut Self, Value, u64) -> Result<()>) -> Result<i64> {
+    fn walk_indices(
+        &mut self,
+        source: Type,
+        indices: &[Value],
+        mut scaled: impl FnMut(&mut Self, Value, u64) -> Result<()>,
+    ) -> Result<i64> {
         let (mut ty, mut offset) = (source, 0i64);
         for (position, &index) in indices.iter().enumerate() {
             let constant = self.uniform_constant(index);
@@ -225,7 +238,8 @@ impl Translator<'_> {
         let bits = self.f.ty(address).bits();
         let offset = self.walk_indices(source, &operands[1..], |t, index, stride| {
             let (index_bits, parts) = (t.scope.type_of(index).bits(), t.parts(index)?);
-            let mut term = if index_bits == bits { parts[0] } else { t.resize(&parts, index_bits, bits, Extend::Sign)[0] };
+            let mut term =
+                if index_bits == bits { parts[0] } else { t.resize(&parts, index_bits, bits, Extend::Sign)[0] };
             if stride.is_power_of_two() && stride > 1 {
                 term = t.f.binary_with(G_SHL, term, stride.trailing_zeros().into());
             } else if stride > 1 {
@@ -249,7 +263,8 @@ impl Translator<'_> {
             let lane = t.resize(&parts, own.bits(), ty.element_bits(), Extend::Sign);
             t.splat(ty, lane)
         };
-        let constant = |t: &mut Self, value: u64| t.scalar_constant(ty.element(), &[value]).and_then(|lane| t.splat(ty, lane));
+        let constant =
+            |t: &mut Self, value: u64| t.scalar_constant(ty.element(), &[value]).and_then(|lane| t.splat(ty, lane));
         let mut terms: SmallVec<[Parts; 4]> = smallvec![widen(self, operands[0])?];
         let offset = self.walk_indices(source, &operands[1..], |t, index, stride| {
             let factors = [widen(t, index)?, constant(t, stride)?];

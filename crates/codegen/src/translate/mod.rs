@@ -203,8 +203,11 @@ impl<'a> Translator<'a> {
     fn translate_entry(&mut self) -> Result<()> {
         let attributes = &self.scope.module.parameter_attributes[self.header.parameters.range()];
         let types = &self.types().members(self.signature)[1..];
-        let mut parameters: SmallVec<[Passed; 8]> =
-            types.iter().zip(attributes).map(|(&ty, &attributes)| Passed { ty, attributes, parts: Parts::new() }).collect();
+        let mut parameters: SmallVec<[Passed; 8]> = types
+            .iter()
+            .zip(attributes)
+            .map(|(&ty, &attributes)| Passed { ty, attributes, parts: Parts::new() })
+            .collect();
         self.target.lower_entry(self, &mut parameters)?;
         parameters.iter().enumerate().for_each(|(index, parameter)| self.define(index, &parameter.parts));
         Ok(())
@@ -306,7 +309,12 @@ impl<'a> Translator<'a> {
         if ty.is_vector() {
             self.vector_operation(opcode, ty, inputs, flags)
         } else if ty.is_float() {
-            Ok(smallvec![self.float_operation(opcode, ty, &inputs.iter().map(|input| input[0]).collect::<Parts>(), flags)?])
+            Ok(smallvec![self.float_operation(
+                opcode,
+                ty,
+                &inputs.iter().map(|input| input[0]).collect::<Parts>(),
+                flags
+            )?])
         } else {
             self.integer(opcode, ty.bits(), &inputs[0], &inputs[inputs.len() - 1])
         }

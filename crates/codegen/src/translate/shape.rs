@@ -71,7 +71,10 @@ impl Translator<'_> {
 
     fn bounded(&self, ty: Type, count: u64) -> Result<u64> {
         if count > MAX_PARTS {
-            return unsupported(format_args!("a value of type {}, in over {MAX_PARTS} registers,", self.types().name(ty)));
+            return unsupported(format_args!(
+                "a value of type {}, in over {MAX_PARTS} registers,",
+                self.types().name(ty)
+            ));
         }
         Ok(count)
     }
@@ -138,7 +141,8 @@ impl Translator<'_> {
                 start += self.part_count(ty)? * index as usize;
             } else {
                 ty = members[index as usize];
-                start += members[..index as usize].iter().map(|&field| self.part_count(field)).sum::<Result<usize>>()?;
+                start +=
+                    members[..index as usize].iter().map(|&field| self.part_count(field)).sum::<Result<usize>>()?;
             }
         }
         Ok(start..start + self.part_count(ty)?)

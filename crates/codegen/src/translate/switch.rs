@@ -70,7 +70,8 @@ impl Translator<'_> {
         let mut cases: SmallVec<[Case; 16]> = (operands[2..].chunks_exact(2).enumerate())
             .filter(|(_, pair)| pair[1].as_block() != default)
             .map(|(number, pair)| {
-                let (key, target) = ((self.scope.bits(pair[0]).unwrap_or(0) as i64) << unused >> unused, pair[1].as_block());
+                let (key, target) =
+                    ((self.scope.bits(pair[0]).unwrap_or(0) as i64) << unused >> unused, pair[1].as_block());
                 Case { low: key, high: key, target, weight: weight_of(self, number + 1, target) }
             })
             .collect();
@@ -83,7 +84,11 @@ impl Translator<'_> {
             joins
         });
         let complete = self.body().insts[self.body().block(default).start].op == Op::Unreachable && !cases.is_empty();
-        let bounds = if bits < ty.bits() { (0, (u64::MAX >> (64 - bits)) as i64) } else { (i64::MIN >> unused, i64::MAX >> unused) };
+        let bounds = if bits < ty.bits() {
+            (0, (u64::MAX >> (64 - bits)) as i64)
+        } else {
+            (i64::MIN >> unused, i64::MAX >> unused)
+        };
         let missing = if complete { 0.0 } else { weight_of(self, 0, default) };
         let mut tasks = SmallVec::<[Task<'_>; 8]>::new();
         tasks.push(Task { block: self.f.cursor().0, cases: &cases, bounds, missing });
@@ -135,22 +140,27 @@ impl Translator<'_> {
         let gap = |index: usize| span(cases[index - 1].high, cases[index].low);
         // One wide gap often parts a dense run from a few outliers. Otherwise the halves are made equally likely.
         let widest = (1..cases.len()).max_by_key(|&index| gap(index)).unwrap_or(1);
-        let at = if cases.len() > FEWEST_TABLE_CASES && gap(widest) > span(cases[0].low, cases[cases.len() - 1].high) / 2 {
-            widest
-        } else {
-            let mut remaining = total(cases) / 2.0;
-            let middle = cases.iter().position(|case| {
-                remaining -= case.weight;
-                remaining <= 0.0
-            });
-            (middle.unwrap_or(0) + 1).clamp(cases.len().div_ceil(4), cases.len() - cases.len().div_ceil(4))
-        };
+        let at =
+            if cases.len() > FEWEST_TABLE_CASES && gap(widest) > span(cases[0].low, cases[cases.len() - 1].high) / 2 {
+                widest
+            } else {
+                let mut remaining = total(cases) / 2.0;
+                let middle = cases.iter().position(|case| {
+                    remaining -= case.weight;
+                    remaining <= 0.0
+                });
+                (middle.unwrap_or(0) + 1).clamp(cases.len().div_ceil(4), cases.len() - cases.len().div_ceil(4))
+            };
         let (pivot, missing) = (cases[at].low, task.missing / 2.0);
         let below = Task { block: self.new_block(), cases: &cases[..at], bounds: (task.bounds.0, pivot - 1), missing };
         let above = Task { block: self.new_block(), cases: &cases[at..], bounds: (pivot, task.bounds.1), missing };
         let (yes, no) = weights(total(below.cases) + missing, total(above.cases) + missing);
         let less = self.f.compare_with(IntPredicate::Slt, switch.value, pivot);
-        self.f.branch(less, Operand::Block { weight: yes, block: below.block }, Operand::Block { weight: no, block: above.block });
+        self.f.branch(
+            less,
+            Operand::Block { weight: yes, block: below.block },
+            Operand::Block { weight: no, block: above.block },
+        );
         [above, below]
     }
 

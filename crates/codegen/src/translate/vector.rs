@@ -26,24 +26,37 @@ impl Translator<'_> {
             let count = parts.len() / ty.lanes() as usize;
             return Ok(Parts::from_slice(&parts[index as usize * count..][..count]));
         };
-        let (source, index, held) = (parts[(index / part.lanes()) as usize], index % part.lanes(), self.lane_register(part));
+        let (source, index, held) =
+            (parts[(index / part.lanes()) as usize], index % part.lanes(), self.lane_register(part));
         let lane = match self.f.pattern_value(source) {
-            Some(bits) => self.f.bit_pattern(held, bits >> (index * part.element_bits()) & u128::MAX >> (128 - part.element_bits())),
+            Some(bits) => self
+                .f
+                .bit_pattern(held, bits >> (index * part.element_bits()) & u128::MAX >> (128 - part.element_bits())),
             None => self.f.build(G_EXTRACT_VECTOR_ELT, held, ops![source, index]),
         };
-        Ok(if held.is_int() { self.resize(&[lane], held.bits(), ty.element_bits(), Extend::Any) } else { smallvec![lane] })
+        Ok(if held.is_int() {
+            self.resize(&[lane], held.bits(), ty.element_bits(), Extend::Any)
+        } else {
+            smallvec![lane]
+        })
     }
 
     /// A scalar, made ready to go into a lane of `part`.
     fn as_lane(&mut self, ty: Type, part: Type, value: &[Reg]) -> Reg {
         let extend = if ty.element_bits() == 1 { Extend::Sign } else { Extend::Any };
-        if ty.element().is_int() { self.resize(value, ty.element_bits(), self.lane_register(part).bits(), extend)[0] } else { value[0] }
+        if ty.element().is_int() {
+            self.resize(value, ty.element_bits(), self.lane_register(part).bits(), extend)[0]
+        } else {
+            value[0]
+        }
     }
 
     /// The bits of a constant lane. An undefined one has none.
     fn lane_bits(&self, lane: Reg, bits: u32) -> Option<u128> {
         let known = self.f.pattern_value(lane).or_else(|| Some(self.f.constant_value(lane)? as u128));
-        known.or_else(|| self.f.produced_by(lane, IMPLICIT_DEF).map(|_| 0)).map(|known| known & u128::MAX >> (128 - bits))
+        known
+            .or_else(|| self.f.produced_by(lane, IMPLICIT_DEF).map(|_| 0))
+            .map(|known| known & u128::MAX >> (128 - bits))
     }
 
     pub(super) fn build_vector(&mut self, ty: Type, lanes: &[Parts]) -> Result<Parts> {
@@ -54,9 +67,17 @@ impl Translator<'_> {
             let known: SmallVec<[Option<u128>; 16]> = lanes.iter().map(|&lane| self.lane_bits(lane, bits)).collect();
             let constant = known.iter().rev().fold(0, |pattern, lane| pattern << bits | lane.unwrap_or(0));
             let from_splat = known.iter().all(Option::is_none);
-            let first = if from_splat { self.f.convert(G_SPLAT_VECTOR, part, lanes[0]) } else { self.f.bit_pattern(part, constant) };
-            let missing = (0u32..).zip(&lanes).filter(|&(index, &lane)| known[index as usize].is_none() && !(from_splat && lane == lanes[0]));
-            missing.fold(first, |vector, (index, &lane)| self.f.build(G_INSERT_VECTOR_ELT, part, ops![vector, lane, index]))
+            let first = if from_splat {
+                self.f.convert(G_SPLAT_VECTOR, part, lanes[0])
+            } else {
+                self.f.bit_pattern(part, constant)
+            };
+            let missing = (0u32..)
+                .zip(&lanes)
+                .filter(|&(index, &lane)| known[index as usize].is_none() && !(from_splat && lane == lanes[0]));
+            missing.fold(first, |vector, (index, &lane)| {
+                self.f.build(G_INSERT_VECTOR_ELT, part, ops![vector, lane, index])
+            })
         };
         Ok(lanes.chunks(part.lanes() as usize).map(build).collect())
     }
@@ -77,14 +98,22 @@ impl Translator<'_> {
     ) -> Result<Parts> {
         let mut lanes = Vec::with_capacity(result.lanes() as usize);
         for index in 0..result.lanes() {
-            let own = |(ty, parts): &(Type, Parts)| Ok((ty.element(), if ty.is_vector() { self.lane(*ty, parts, index)? } else { parts.clone() }));
+            let own = |(ty, parts): &(Type, Parts)| {
+                Ok((ty.element(), if ty.is_vector() { self.lane(*ty, parts, index)? } else { parts.clone() }))
+            };
             let own = inputs.iter().map(own).collect::<Result<SmallVec<[_; 3]>>>()?;
             lanes.push(scalar(self, &own)?);
         }
         self.build_vector(result, &lanes)
     }
 
-    pub(super) fn vector_operation(&mut self, opcode: Opcode, ty: Type, inputs: &[Parts], flags: Flags) -> Result<Parts> {
+    pub(super) fn vector_operation(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        inputs: &[Parts],
+        flags: Flags,
+    ) -> Result<Parts> {
         let fits = |part: &Type| match ty.element_bits() {
             1 => matches!(opcode, G_AND | G_OR | G_XOR),
             bits => bits == part.element_bits() || extensions(opcode).is_some(),
@@ -92,12 +121,21 @@ impl Translator<'_> {
         let Some(part) = self.packed(ty)?.filter(|part| fits(part) && self.target.supports(opcode, *part)) else {
             let typed: SmallVec<[_; 3]> = inputs.iter().map(|input| (ty, input.clone())).collect();
             return self.lane_by_lane(ty, &typed, |t, lanes| {
-                t.elementwise(opcode, ty.element(), &lanes.iter().map(|lane| lane.1.clone()).collect::<SmallVec<[_; 3]>>(), flags)
+                t.elementwise(
+                    opcode,
+                    ty.element(),
+                    &lanes.iter().map(|lane| lane.1.clone()).collect::<SmallVec<[_; 3]>>(),
+                    flags,
+                )
             });
         };
         let each = |index: usize| match part.element().is_int() {
-            true => Ok(self.integer_within(opcode, ty.element_bits(), inputs[0][index], inputs[inputs.len() - 1][index])),
-            false => self.float_operation(opcode, part, &inputs.iter().map(|input| input[index]).collect::<Parts>(), flags),
+            true => {
+                Ok(self.integer_within(opcode, ty.element_bits(), inputs[0][index], inputs[inputs.len() - 1][index]))
+            }
+            false => {
+                self.float_operation(opcode, part, &inputs.iter().map(|input| input[index]).collect::<Parts>(), flags)
+            }
         };
         (0..inputs[0].len()).map(each).collect()
     }
@@ -106,11 +144,15 @@ impl Translator<'_> {
         let (result, opcode) = (ty.with_element(Type::I1), if matches!(op, Op::ICmp(_)) { G_ICMP } else { G_FCMP });
         let native = self.packed(ty)?.filter(|&part| self.target.supports(opcode, part) && ty.element_bits() > 1);
         let (Some(part), Some(mask)) = (native, self.packed(result)?) else {
-            return self.lane_by_lane(result, &[(ty, left), (ty, right)], |t, lanes| t.comparison(op, ty.element(), lanes[0].1.clone(), lanes[1].1.clone()));
+            return self.lane_by_lane(result, &[(ty, left), (ty, right)], |t, lanes| {
+                t.comparison(op, ty.element(), lanes[0].1.clone(), lanes[1].1.clone())
+            });
         };
         let masks = left.iter().zip(&right).map(|(&a, &b)| match op {
             Op::ICmp(predicate) => self.compare_within(predicate, ty.element_bits(), a, b),
-            Op::FCmp(predicate) => self.f.build(G_FCMP, part.with_element(Type::int(part.element_bits())), ops![predicate, a, b]),
+            Op::FCmp(predicate) => {
+                self.f.build(G_FCMP, part.with_element(Type::int(part.element_bits())), ops![predicate, a, b])
+            }
             _ => a,
         });
         let masks = masks.collect();
@@ -119,11 +161,14 @@ impl Translator<'_> {
 
     pub(super) fn select_lanes(&mut self, ty: Type, [condition, if_true, if_false]: [Parts; 3]) -> Result<Parts> {
         let mask = ty.with_element(Type::I1);
-        let (Some(part), Some(_)) = (self.packed(ty)?.filter(|&part| self.target.supports(G_SELECT, part)), self.packed(mask)?) else {
+        let (Some(part), Some(_)) =
+            (self.packed(ty)?.filter(|&part| self.target.supports(G_SELECT, part)), self.packed(mask)?)
+        else {
             let inputs = [(mask, condition), (ty, if_true), (ty, if_false)];
             return self.lane_by_lane(ty, &inputs, |t, lanes| Ok(t.select(lanes[0].1[0], &lanes[1].1, &lanes[2].1)));
         };
-        let masks = self.relayout(condition, ty.lanes(), part.with_element(Type::int(part.element_bits())), Extend::Sign);
+        let masks =
+            self.relayout(condition, ty.lanes(), part.with_element(Type::int(part.element_bits())), Extend::Sign);
         Ok((0..if_true.len()).map(|index| self.f.select(masks[index], if_true[index], if_false[index])).collect())
     }
 
@@ -132,7 +177,9 @@ impl Translator<'_> {
         loop {
             let part = self.f.ty(parts[0]);
             let (bits, full) = (part.element_bits(), part.bits() > 64);
-            let half = |t: &mut Self, reg: Reg, first: u32| t.f.build(G_EXTRACT_SUBVECTOR, Type::vector(part.element(), part.lanes() / 2), ops![reg, first]);
+            let half = |t: &mut Self, reg: Reg, first: u32| {
+                t.f.build(G_EXTRACT_SUBVECTOR, Type::vector(part.element(), part.lanes() / 2), ops![reg, first])
+            };
             let join = |t: &mut Self, pair: &[Reg]| {
                 let high = pair.get(1).copied().unwrap_or(pair[0]);
                 t.f.build(G_CONCAT_VECTORS, Type::vector(part.element(), part.lanes() * 2), ops![pair[0], high])
@@ -142,10 +189,12 @@ impl Translator<'_> {
                 parts.truncate(needed(part.lanes()));
                 return parts;
             } else if bits <= to.element_bits() && full {
-                let halves = parts.iter().flat_map(|&reg| [(reg, 0), (reg, part.lanes() / 2)]).take(needed(part.lanes() / 2));
+                let halves =
+                    parts.iter().flat_map(|&reg| [(reg, 0), (reg, part.lanes() / 2)]).take(needed(part.lanes() / 2));
                 halves.map(|(reg, first)| half(self, reg, first)).collect()
             } else if bits < to.element_bits() {
-                let (opcode, wider) = (if extend == Extend::Sign { G_SEXT } else { G_ZEXT }, part.with_element(Type::int(2 * bits)));
+                let (opcode, wider) =
+                    (if extend == Extend::Sign { G_SEXT } else { G_ZEXT }, part.with_element(Type::int(2 * bits)));
                 parts.iter().map(|&reg| self.f.convert(opcode, wider, reg)).collect()
             } else if full {
                 parts.iter().map(|&reg| self.f.convert(G_TRUNC, part.with_element(Type::int(bits / 2)), reg)).collect()
@@ -159,12 +208,19 @@ impl Translator<'_> {
         let (from_bits, to_bits) = (from.element_bits(), to.element_bits());
         let native = |part: &Type| self.target.supports(G_TRUNC, *part);
         let (Some(_), Some(part)) = (self.packed(from)?.filter(native), self.packed(to)?.filter(native)) else {
-            return self.lane_by_lane(to, &[(from, source)], |t, lane| Ok(t.resize(&lane[0].1, from_bits, to_bits, extend)));
+            return self
+                .lane_by_lane(to, &[(from, source)], |t, lane| Ok(t.resize(&lane[0].1, from_bits, to_bits, extend)));
         };
         let is_extended = to_bits <= from_bits || from_bits == 1 && extend == Extend::Sign;
-        let source = source.iter().map(|&reg| if is_extended { reg } else { self.extend_within(reg, from_bits, extend) }).collect();
+        let source = source
+            .iter()
+            .map(|&reg| if is_extended { reg } else { self.extend_within(reg, from_bits, extend) })
+            .collect();
         let parts = self.relayout(source, from.lanes(), part, extend);
-        Ok(parts.iter().map(|&reg| if to_bits == 1 && from_bits > 1 { self.extend_within(reg, 1, Extend::Sign) } else { reg }).collect())
+        Ok(parts
+            .iter()
+            .map(|&reg| if to_bits == 1 && from_bits > 1 { self.extend_within(reg, 1, Extend::Sign) } else { reg })
+            .collect())
     }
 
     /// A conversion to, from or between vectors of floats.
@@ -177,10 +233,16 @@ impl Translator<'_> {
             _ => (G_FPEXT, to),
         };
         match (self.packed(floats)?, self.packed(to)?) {
-            (Some(float), Some(part)) if from.bits() == to.bits() && self.target.supports(opcode, float) && self.is_exact(from)? && self.is_exact(to)? => {
+            (Some(float), Some(part))
+                if from.bits() == to.bits()
+                    && self.target.supports(opcode, float)
+                    && self.is_exact(from)?
+                    && self.is_exact(to)? =>
+            {
                 Ok(source.iter().map(|&reg| self.f.convert(opcode, part, reg)).collect())
             }
-            _ => self.lane_by_lane(to, &[(from, source)], |t, lane| t.convert(op, from.element(), to.element(), &lane[0].1)),
+            _ => self
+                .lane_by_lane(to, &[(from, source)], |t, lane| t.convert(op, from.element(), to.element(), &lane[0].1)),
         }
     }
 
@@ -232,8 +294,12 @@ impl Translator<'_> {
         match self.scope.constant(mask).map(|(constant, pool)| (constant.kind, pool)) {
             Some((ConstantKind::Zero, _)) => vec![Some(0); lanes],
             Some((ConstantKind::Splat(value), _)) => vec![lane(value); lanes],
-            Some((ConstantKind::Aggregate(members), pool)) => pool.operands[members.range()].iter().map(|&value| lane(value)).collect(),
-            Some((ConstantKind::Data(bytes), pool)) => pool.bytes[bytes.range()].as_chunks().0.iter().map(|&bytes| Some(u32::from_le_bytes(bytes))).collect(),
+            Some((ConstantKind::Aggregate(members), pool)) => {
+                pool.operands[members.range()].iter().map(|&value| lane(value)).collect()
+            }
+            Some((ConstantKind::Data(bytes), pool)) => {
+                pool.bytes[bytes.range()].as_chunks().0.iter().map(|&bytes| Some(u32::from_le_bytes(bytes))).collect()
+            }
             _ => vec![None; lanes],
         }
     }
@@ -243,7 +309,9 @@ impl Translator<'_> {
         let mask = self.shuffle_mask(operands[2]);
         let source_of = |index: u32| (&sources[usize::from(index >= from.lanes())], index % from.lanes());
         let native = match (self.packed(from)?, self.packed(ty)?) {
-            (Some(a), Some(b)) if a.element() == b.element() && self.target.supports(G_SHUFFLE_VECTOR, b) => Some((a, b)),
+            (Some(a), Some(b)) if a.element() == b.element() && self.target.supports(G_SHUFFLE_VECTOR, b) => {
+                Some((a, b))
+            }
             _ => None,
         };
         let Some((source_part, part)) = native else {
@@ -258,7 +326,9 @@ impl Translator<'_> {
             let (parts, lane) = source_of(index);
             (parts[(lane / source_part.lanes()) as usize], lane % source_part.lanes())
         };
-        let shuffle = |mask: &[Option<u32>]| self.shuffle_part(part, &mask.iter().map(|index| index.map(locate)).collect::<SmallVec<[_; 16]>>());
+        let shuffle = |mask: &[Option<u32>]| {
+            self.shuffle_part(part, &mask.iter().map(|index| index.map(locate)).collect::<SmallVec<[_; 16]>>())
+        };
         Ok(mask.chunks(part.lanes() as usize).map(shuffle).collect())
     }
 
@@ -277,7 +347,11 @@ impl Translator<'_> {
             Some((reg, lane)) if reg == second => lane as i32 + source_lanes,
             _ => -1,
         });
-        let mut result = self.f.build_from(G_SHUFFLE_VECTOR, part, [first.into(), second.into()].into_iter().chain(mask.map(Operand::Imm)));
+        let mut result = self.f.build_from(
+            G_SHUFFLE_VECTOR,
+            part,
+            [first.into(), second.into()].into_iter().chain(mask.map(Operand::Imm)),
+        );
         for (index, &lane) in (0u32..).zip(lanes) {
             if let Some((reg, lane)) = lane.filter(|lane| lane.0 != first && lane.0 != second) {
                 let value = self.f.build(G_EXTRACT_VECTOR_ELT, self.lane_register(part), ops![reg, lane]);

@@ -21,7 +21,11 @@ impl Translator<'_> {
             return (b, a);
         }
         let result = self.f.binary(opcode, a, b);
-        let carry = if opcode == G_ADD { self.f.compare(IntPredicate::Ult, result, a) } else { self.f.compare(IntPredicate::Ult, a, b) };
+        let carry = if opcode == G_ADD {
+            self.f.compare(IntPredicate::Ult, result, a)
+        } else {
+            self.f.compare(IntPredicate::Ult, a, b)
+        };
         (result, self.f.convert(G_ZEXT, Type::I64, carry))
     }
 
@@ -91,9 +95,14 @@ impl Translator<'_> {
             _ => Extend::Sign,
         };
         let mut words = self.extend_top(value, bits, extend);
-        let fill = if opcode == G_ASHR { self.f.binary_with(G_ASHR, words[words.len() - 1], 63) } else { self.f.constant(Type::I64, 0) };
+        let fill = if opcode == G_ASHR {
+            self.f.binary_with(G_ASHR, words[words.len() - 1], 63)
+        } else {
+            self.f.constant(Type::I64, 0)
+        };
         let by_words = |words: &[Reg], count: usize| -> Parts {
-            let source = |index: usize| if opcode == G_SHL { index.wrapping_sub(count) } else { index.saturating_add(count) };
+            let source =
+                |index: usize| if opcode == G_SHL { index.wrapping_sub(count) } else { index.saturating_add(count) };
             (0..words.len()).map(|index| words.get(source(index)).copied().unwrap_or(fill)).collect()
         };
         if let Some(amount) = self.f.constant_value(amount) {
@@ -101,7 +110,9 @@ impl Translator<'_> {
             let (own, neighbours) = (by_words(&words, count), by_words(&words, count + 1));
             let join = |(&word, &neighbour): (&Reg, &Reg)| match opcode {
                 _ if rest == 0 || word == fill && neighbour == fill => word,
-                _ if neighbour == fill && (opcode != G_ASHR || word == words[words.len() - 1]) => self.f.binary_with(opcode, word, rest.into()),
+                _ if neighbour == fill && (opcode != G_ASHR || word == words[words.len() - 1]) => {
+                    self.f.binary_with(opcode, word, rest.into())
+                }
                 G_SHL => self.f.build(G_FSHR, Type::I64, ops![word, neighbour, 64 - rest]),
                 _ => self.f.build(G_FSHR, Type::I64, ops![neighbour, word, rest]),
             };
@@ -130,7 +141,8 @@ impl Translator<'_> {
         let extend = if signed { Extend::Sign } else { Extend::Zero };
         let (a, b) = (self.extend_top(a, bits, extend), self.extend_top(b, bits, extend));
         if a.len() == 2 && self.rules.has_library {
-            let name = [["__umodti3", "__udivti3"], ["__modti3", "__divti3"]][usize::from(signed)][usize::from(wants_quotient)];
+            let name = [["__umodti3", "__udivti3"], ["__modti3", "__divti3"]][usize::from(signed)]
+                [usize::from(wants_quotient)];
             return self.call_library(name, Type::I128, &[(Type::I128, &a), (Type::I128, &b)]);
         }
         let bits = self.register_bits(&a);
@@ -169,7 +181,11 @@ impl Translator<'_> {
         let more = self.f.compare(IntPredicate::Ne, next[2 * count], zero);
         self.f.branch(more, body.into(), after.into());
         for (index, &phi) in phis.iter().enumerate() {
-            self.f.replace(self.f.defining_inst(phi), PHI, ops![Operand::def(phi), initial[index], before, next[index], body]);
+            self.f.replace(
+                self.f.defining_inst(phi),
+                PHI,
+                ops![Operand::def(phi), initial[index], before, next[index], body],
+            );
         }
         self.f.append_to(after);
         [Parts::from_slice(&next[count..2 * count]), Parts::from_slice(&next[..count])]

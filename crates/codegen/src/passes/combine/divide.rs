@@ -12,7 +12,9 @@ use super::{Combiner, Outcome};
 fn reciprocal(divisor: u64, bits: u32, least: u32) -> Option<(u128, u32)> {
     let divisor = u128::from(divisor);
     let with_shift = |shift: u32| ((1u128 << shift).div_ceil(divisor), shift);
-    (least.max(bits)..128).map(with_shift).find(|&(multiplier, shift)| multiplier * divisor - (1 << shift) <= 1 << (shift - bits))
+    (least.max(bits)..128)
+        .map(with_shift)
+        .find(|&(multiplier, shift)| multiplier * divisor - (1 << shift) <= 1 << (shift - bits))
 }
 
 /// The inverse of an odd number modulo 2^64. Each step doubles the number of right bits.
@@ -31,7 +33,11 @@ impl Combiner<'_> {
             return self.rewrite_with(inst, G_AND, value, magnitude as i64 - 1);
         } else if self.is_exact(inst) {
             let shifted = self.f.binary_with(if signed { G_ASHR } else { G_LSHR }, value, twos);
-            self.f.binary_with(G_MUL, shifted, inverse(if signed { divisor >> twos } else { (magnitude >> twos) as i64 }))
+            self.f.binary_with(
+                G_MUL,
+                shifted,
+                inverse(if signed { divisor >> twos } else { (magnitude >> twos) as i64 }),
+            )
         } else if magnitude >> (bits - 1) != 0 {
             return Outcome::Nothing;
         } else if !signed {
@@ -56,7 +62,11 @@ impl Combiner<'_> {
             return self.f.binary_with(right, product, (shift - ty.bits()).into());
         }
         let (wide, spare) = (self.f.convert(extend, Type::I64, value), 64 - ty.bits());
-        let product = self.f.binary_with(G_MUL, wide, if signed { multiplier << spare >> spare } else { multiplier & low_bits(ty.bits()) as i64 });
+        let product = self.f.binary_with(
+            G_MUL,
+            wide,
+            if signed { multiplier << spare >> spare } else { multiplier & low_bits(ty.bits()) as i64 },
+        );
         let shifted = self.f.binary_with(right, product, shift.into());
         self.f.convert(G_TRUNC, ty, shifted)
     }
@@ -72,7 +82,9 @@ impl Combiner<'_> {
             return self.high_product(false, value, multiplier as i64, shift);
         }
         // The multiplier has one bit too many. A smaller dividend needs less.
-        if let Some((multiplier, shift)) = reciprocal(divisor >> twos, bits - twos.min(bits), width).filter(|_| twos > 0) {
+        if let Some((multiplier, shift)) =
+            reciprocal(divisor >> twos, bits - twos.min(bits), width).filter(|_| twos > 0)
+        {
             let smaller = self.f.binary_with(G_LSHR, value, twos.into());
             return self.high_product(false, smaller, multiplier as i64, shift);
         }
@@ -87,7 +99,8 @@ impl Combiner<'_> {
     fn signed_quotient(&mut self, value: Reg, divisor: u64) -> Reg {
         let width = self.f.ty(value).bits();
         let top = i64::from(width) - 1;
-        let Some((multiplier, shift)) = reciprocal(divisor, width - 1, width).filter(|_| !divisor.is_power_of_two()) else {
+        let Some((multiplier, shift)) = reciprocal(divisor, width - 1, width).filter(|_| !divisor.is_power_of_two())
+        else {
             let twos = i64::from(divisor.trailing_zeros());
             if twos == 0 {
                 return value;

@@ -69,10 +69,12 @@ impl Combiner<'_> {
             PHI => {
                 // An input that comes around a loop has not been visited, but its own instruction may say enough.
                 let here = self.flow.position(self.f.block_of(inst));
-                let ahead = |reg: Reg| transfer(self.f, self.f.defining_inst(reg), |input| match self.f.constant_value(input) {
-                    Some(_) => self.known(input),
-                    None => Known::NOTHING.within(self.f.ty(input)),
-                });
+                let ahead = |reg: Reg| {
+                    transfer(self.f, self.f.defining_inst(reg), |input| match self.f.constant_value(input) {
+                        Some(_) => self.known(input),
+                        None => Known::NOTHING.within(self.f.ty(input)),
+                    })
+                };
                 let inputs = self.f.phi_inputs(inst).map(|(reg, from)| match self.known(reg) {
                     known if self.flow.position(from) < here || known != Known::NOTHING.within(self.f.ty(reg)) => known,
                     _ => ahead(reg).within(self.f.ty(reg)),
@@ -93,7 +95,12 @@ impl Combiner<'_> {
 fn transfer(f: &Function, inst: Inst, known: impl Fn(Reg) -> Known) -> Known {
     let input = |index: usize| known(f.reg(inst, index));
     let width = |index: usize| f.ty(f.reg(inst, index)).bits();
-    let amount = || f.constant_value(f.reg(inst, 2)).map(|amount| amount as u64).filter(|&amount| amount < width(0).into()).map(|amount| amount as u32);
+    let amount = || {
+        f.constant_value(f.reg(inst, 2))
+            .map(|amount| amount as u64)
+            .filter(|&amount| amount < width(0).into())
+            .map(|amount| amount as u32)
+    };
     let memory_bits = || f.memory(inst).map_or(64, |memory| memory.bytes * 8);
     match f.opcode(inst) {
         G_LOAD => Known::unsigned(low_bits(memory_bits())),
@@ -104,16 +111,21 @@ fn transfer(f: &Function, inst: Inst, known: impl Fn(Reg) -> Known) -> Known {
         G_SELECT => input(2).either(input(3)),
         G_ADD => {
             let both = input(1).either(input(2));
-            let possible = low_bits(length(input(1).possible.saturating_add(input(2).possible))) & !low_bits(both.possible.trailing_zeros());
+            let possible = low_bits(length(input(1).possible.saturating_add(input(2).possible)))
+                & !low_bits(both.possible.trailing_zeros());
             Known { possible, significant: both.significant + 1 }
         }
         G_SUB => Known::signed(input(1).either(input(2)).significant + 1),
         G_MUL => {
             let (a, b) = (input(1), input(2));
-            let possible = low_bits(length(a.possible) + length(b.possible)) & !low_bits(a.possible.trailing_zeros() + b.possible.trailing_zeros());
+            let possible = low_bits(length(a.possible) + length(b.possible))
+                & !low_bits(a.possible.trailing_zeros() + b.possible.trailing_zeros());
             Known { possible, significant: a.significant + b.significant }
         }
-        G_SHL => amount().map_or(Known::NOTHING, |by| Known { possible: input(1).possible << by, significant: input(1).significant + by }),
+        G_SHL => amount().map_or(Known::NOTHING, |by| Known {
+            possible: input(1).possible << by,
+            significant: input(1).significant + by,
+        }),
         G_LSHR => Known::unsigned(amount().map_or(low_bits(length(input(1).possible)), |by| input(1).possible >> by)),
         G_ASHR => Known::signed(input(1).significant.saturating_sub(amount().unwrap_or(0)).max(1)),
         G_UDIV | G_UREM => Known::unsigned(low_bits(length(input(1).possible))),

@@ -47,7 +47,8 @@ pub fn combine(cx: &mut Context<'_>) {
     refill(&mut buffers.replacements, cx.f.reg_count(), Reg::NONE);
     refill(&mut buffers.known, cx.f.reg_count(), Known::NOTHING);
     refill(&mut buffers.seen, cx.f.inst_count().next_power_of_two(), Inst::NONE);
-    let mut combiner = Combiner { f: &mut cx.f, flow: &cx.flow, dominators: &cx.dominators, target: cx.shared.target, buffers };
+    let mut combiner =
+        Combiner { f: &mut cx.f, flow: &cx.flow, dominators: &cx.dominators, target: cx.shared.target, buffers };
     for &block in &cx.flow.order {
         let mut next = combiner.f.first(block);
         while let Some(inst) = next {
@@ -127,7 +128,8 @@ impl Combiner<'_> {
 
     /// Gives an instruction another opcode and other inputs, and erases what only the old ones needed.
     fn rewrite<const N: usize>(&mut self, inst: Inst, opcode: tercet_mir::Opcode, inputs: &[Operand; N]) -> Outcome {
-        let old: smallvec::SmallVec<[Reg; 4]> = self.f.operands(inst).iter().filter_map(|operand| operand.used()).collect();
+        let old: smallvec::SmallVec<[Reg; 4]> =
+            self.f.operands(inst).iter().filter_map(|operand| operand.used()).collect();
         let mut operands = [self.f.operand(inst, 0); 4];
         operands[1..=N].copy_from_slice(inputs);
         self.f.replace(inst, opcode, &operands[..=N]);
@@ -150,7 +152,9 @@ impl Combiner<'_> {
             Operand::Imm(value) => value as u32,
             _ => 0,
         };
-        let hash = inputs.iter().fold(u32::from(opcode.0), |hash, operand| (hash ^ word(operand)).wrapping_mul(0x9e37_79b9).rotate_left(15));
+        let hash = inputs.iter().fold(u32::from(opcode.0), |hash, operand| {
+            (hash ^ word(operand)).wrapping_mul(0x9e37_79b9).rotate_left(15)
+        });
         let mask = self.buffers.seen.len() - 1;
         let entry = &mut self.buffers.seen[hash as usize & mask];
         let twin = *entry;

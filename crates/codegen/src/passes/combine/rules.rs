@@ -65,7 +65,10 @@ impl Combiner<'_> {
         let reg = self.f.reg(inst, index);
         let (opcode, producer) = self.f.producer(reg);
         let harmless = match opcode {
-            G_AND => self.f.constant_value(self.f.reg(producer, 2)).is_some_and(|mask| bits & low_bits(self.f.ty(reg).bits()) & !mask as u64 == 0),
+            G_AND => self
+                .f
+                .constant_value(self.f.reg(producer, 2))
+                .is_some_and(|mask| bits & low_bits(self.f.ty(reg).bits()) & !mask as u64 == 0),
             G_SEXT_INREG => bits & !low_bits(self.f.operand(producer, 2).imm() as u32) == 0,
             _ => false,
         };
@@ -81,8 +84,12 @@ impl Combiner<'_> {
     fn binary(&mut self, inst: Inst, opcode: Opcode) -> Outcome {
         let (left, right, ty) = (self.f.reg(inst, 1), self.f.reg(inst, 2), self.result_type(inst));
         match (self.f.constant_value(left), self.f.constant_value(right)) {
-            (Some(a), Some(b)) => fold(opcode, ty.bits(), a, b).map_or(Outcome::Nothing, |value| self.constant(inst, value)),
-            (Some(_), None) if self.f.is(inst, tercet_mir::Properties::COMMUTATIVE) => self.rewrite(inst, opcode, ops![right, left]),
+            (Some(a), Some(b)) => {
+                fold(opcode, ty.bits(), a, b).map_or(Outcome::Nothing, |value| self.constant(inst, value))
+            }
+            (Some(_), None) if self.f.is(inst, tercet_mir::Properties::COMMUTATIVE) => {
+                self.rewrite(inst, opcode, ops![right, left])
+            }
             (None, Some(constant)) => self.with_constant(inst, opcode, left, constant),
             _ => Outcome::Nothing,
         }
@@ -93,35 +100,49 @@ impl Combiner<'_> {
         let all = low_bits(ty.bits());
         let unsigned = constant as u64 & all;
         match (opcode, unsigned) {
-            (G_ADD | G_PTR_ADD | G_SUB | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR, 0) | (G_MUL | G_UDIV | G_SDIV, 1) => Outcome::Same(left),
+            (G_ADD | G_PTR_ADD | G_SUB | G_OR | G_XOR | G_SHL | G_LSHR | G_ASHR, 0) | (G_MUL | G_UDIV | G_SDIV, 1) => {
+                Outcome::Same(left)
+            }
             (G_MUL | G_UMULH, 0) => self.constant(inst, 0),
             (G_SUB, _) => self.rewrite_with(inst, G_ADD, left, constant.wrapping_neg()),
             (G_ADD | G_PTR_ADD, _) => self.add_constant(inst, opcode, left, constant),
-            (G_MUL, _) if unsigned.is_power_of_two() => self.rewrite_with(inst, G_SHL, left, unsigned.trailing_zeros().into()),
+            (G_MUL, _) if unsigned.is_power_of_two() => {
+                self.rewrite_with(inst, G_SHL, left, unsigned.trailing_zeros().into())
+            }
             (G_UDIV | G_SDIV | G_UREM | G_SREM, 1..) => self.divide(inst, opcode, left, constant),
             (G_AND, _) => self.mask(inst, left, unsigned),
             (G_XOR, 1) if ty == Type::I1 => self.negate(inst, left),
             (G_ASHR, _) if self.is_non_negative(left) => self.rewrite_with(inst, G_LSHR, left, constant),
             (G_SHL, 1..64) if self.demand(inst, 1, all >> unsigned) => Outcome::Changed,
             (G_LSHR, 1..64) if self.known(left).possible >> unsigned == 0 => self.constant(inst, 0),
-            (G_SHL | G_LSHR, _) => match self.f.with_constant(left, opcode).map(|(inner, first)| (inner, first.saturating_add(constant))) {
-                Some((inner, total)) if constant > 0 && (constant..ty.bits().into()).contains(&total) => self.rewrite_with(inst, opcode, inner, total),
-                _ => Outcome::Nothing,
-            },
+            (G_SHL | G_LSHR, _) => {
+                match self.f.with_constant(left, opcode).map(|(inner, first)| (inner, first.saturating_add(constant))) {
+                    Some((inner, total)) if constant > 0 && (constant..ty.bits().into()).contains(&total) => {
+                        self.rewrite_with(inst, opcode, inner, total)
+                    }
+                    _ => Outcome::Nothing,
+                }
+            }
             _ => Outcome::Nothing,
         }
     }
 
     fn add_constant(&mut self, inst: Inst, opcode: Opcode, left: Reg, constant: i64) -> Outcome {
         match self.f.producer(left) {
-            (G_FRAME_INDEX, frame) => match i32::try_from(constant.saturating_add(self.f.operand(frame, 2).imm().into())) {
-                Ok(offset) => Outcome::Same(self.f.slot_address(self.f.ty(left), self.f.operand(frame, 1).slot(), offset)),
-                Err(_) => Outcome::Nothing,
-            },
-            (inner_opcode, inner) if inner_opcode == opcode && self.f.has_one_use(left) => match self.f.constant_value(self.f.reg(inner, 2)) {
-                Some(first) => self.rewrite_with(inst, opcode, self.f.reg(inner, 1), first.wrapping_add(constant)),
-                None => Outcome::Nothing,
-            },
+            (G_FRAME_INDEX, frame) => {
+                match i32::try_from(constant.saturating_add(self.f.operand(frame, 2).imm().into())) {
+                    Ok(offset) => {
+                        Outcome::Same(self.f.slot_address(self.f.ty(left), self.f.operand(frame, 1).slot(), offset))
+                    }
+                    Err(_) => Outcome::Nothing,
+                }
+            }
+            (inner_opcode, inner) if inner_opcode == opcode && self.f.has_one_use(left) => {
+                match self.f.constant_value(self.f.reg(inner, 2)) {
+                    Some(first) => self.rewrite_with(inst, opcode, self.f.reg(inner, 1), first.wrapping_add(constant)),
+                    None => Outcome::Nothing,
+                }
+            }
             _ => Outcome::Nothing,
         }
     }
@@ -157,7 +178,8 @@ impl Combiner<'_> {
     /// Has a load give its value sign-extended to `ty`. Its other users get the same bits as before.
     fn extend_load(&mut self, load: Inst, ty: Type) -> Reg {
         let (old, new) = (self.f.reg(load, 0), self.f.new_reg(ty));
-        let (was_signed, bits) = (self.f.opcode(load) == G_SEXTLOAD, self.f.memory(load).map_or(64, |memory| memory.bytes * 8));
+        let (was_signed, bits) =
+            (self.f.opcode(load) == G_SEXTLOAD, self.f.memory(load).map_or(64, |memory| memory.bytes * 8));
         self.f.replace(load, G_SEXTLOAD, &[Operand::def(new), self.f.operand(load, 1)]);
         self.learn(load);
         self.f.insert_after(load);
@@ -196,14 +218,27 @@ impl Combiner<'_> {
         match (opcode, inner_opcode) {
             (_, G_CONSTANT) => {
                 let constant = self.f.value_of(self.f.operand(inner, 1));
-                self.constant(inst, if opcode == G_SEXT { constant << (64 - bits) >> (64 - bits) } else { constant & low_bits(bits) as i64 })
+                self.constant(
+                    inst,
+                    if opcode == G_SEXT {
+                        constant << (64 - bits) >> (64 - bits)
+                    } else {
+                        constant & low_bits(bits) as i64
+                    },
+                )
             }
-            (G_SEXT, _) if self.is_non_negative(value) && !matches!(inner_opcode, PHI | G_TRUNC) => self.rewrite(inst, G_ZEXT, ops![value]),
-            (G_ZEXT | G_ANYEXT, G_ZEXT) | (G_SEXT | G_ANYEXT, G_SEXT) => self.rewrite(inst, inner_opcode, ops![source(self)]),
+            (G_SEXT, _) if self.is_non_negative(value) && !matches!(inner_opcode, PHI | G_TRUNC) => {
+                self.rewrite(inst, G_ZEXT, ops![value])
+            }
+            (G_ZEXT | G_ANYEXT, G_ZEXT) | (G_SEXT | G_ANYEXT, G_SEXT) => {
+                self.rewrite(inst, inner_opcode, ops![source(self)])
+            }
             (_, G_TRUNC) if self.f.ty(source(self)) == ty => {
                 let known = self.known(source(self));
                 match opcode {
-                    G_ZEXT if known.possible > low_bits(bits) => self.rewrite_with(inst, G_AND, source(self), low_bits(bits) as i64),
+                    G_ZEXT if known.possible > low_bits(bits) => {
+                        self.rewrite_with(inst, G_AND, source(self), low_bits(bits) as i64)
+                    }
                     G_SEXT if known.significant > bits => Outcome::Nothing,
                     _ => Outcome::Same(source(self)),
                 }
@@ -212,7 +247,9 @@ impl Combiner<'_> {
                 let widened = self.f.convert(G_ANYEXT, ty, source(self));
                 self.rewrite(inst, G_SEXT_INREG, ops![widened, self.f.operand(inner, 2)])
             }
-            (G_SEXT, G_LOAD | G_SEXTLOAD) if !self.f.is_ordered(inner) && !self.is_non_negative(value) => Outcome::Same(self.extend_load(inner, ty)),
+            (G_SEXT, G_LOAD | G_SEXTLOAD) if !self.f.is_ordered(inner) && !self.is_non_negative(value) => {
+                Outcome::Same(self.extend_load(inner, ty))
+            }
             _ => Outcome::Nothing,
         }
     }
@@ -221,14 +258,17 @@ impl Combiner<'_> {
         let (value, ty) = (self.f.reg(inst, 1), self.result_type(inst));
         match self.f.producer(value) {
             (G_CONSTANT, constant) => self.constant(inst, self.f.value_of(self.f.operand(constant, 1))),
-            (G_ZEXT | G_SEXT | G_ANYEXT, inner) if self.f.ty(self.f.reg(inner, 1)) == ty => Outcome::Same(self.f.reg(inner, 1)),
+            (G_ZEXT | G_SEXT | G_ANYEXT, inner) if self.f.ty(self.f.reg(inner, 1)) == ty => {
+                Outcome::Same(self.f.reg(inner, 1))
+            }
             _ if self.demand(inst, 1, low_bits(ty.bits())) => Outcome::Changed,
             _ => Outcome::Nothing,
         }
     }
 
     fn compare(&mut self, inst: Inst) -> Outcome {
-        let (predicate, left, right) = (self.f.operand(inst, 1).int_predicate(), self.f.reg(inst, 2), self.f.reg(inst, 3));
+        let (predicate, left, right) =
+            (self.f.operand(inst, 1).int_predicate(), self.f.reg(inst, 2), self.f.reg(inst, 3));
         let constant = match (self.f.constant_value(left), self.f.constant_value(right)) {
             (Some(_), None) => return self.rewrite(inst, G_ICMP, ops![predicate.swapped(), right, left]),
             (_, Some(constant)) => constant,
@@ -247,7 +287,9 @@ impl Combiner<'_> {
                 let sign = self.f.binary_with(G_AND, self.f.reg(inner, 1), 1 << (self.f.operand(inner, 2).imm() - 1));
                 against_zero(self, if constant == 0 { IntPredicate::Ne } else { IntPredicate::Eq }, sign)
             }
-            (IntPredicate::Ne, 0) if opcode == G_ZEXT && self.f.ty(self.f.reg(inner, 1)) == Type::I1 => Outcome::Same(self.f.reg(inner, 1)),
+            (IntPredicate::Ne, 0) if opcode == G_ZEXT && self.f.ty(self.f.reg(inner, 1)) == Type::I1 => {
+                Outcome::Same(self.f.reg(inner, 1))
+            }
             _ => Outcome::Nothing,
         }
     }

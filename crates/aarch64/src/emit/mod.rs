@@ -1,0 +1,121 @@
+//! Turns laid-out code into words or lines. Both come from one walk, so they hold the same instructions.
+//!
+//! A conditional branch that cannot reach its target becomes the opposite branch around a jump.
+
+mod expand;
+mod immediate;
+mod sink;
+mod unwind;
+
+use tercet_codegen::{Context, Format, unsupported};
+use tercet_ir::{FunctionFlags, Result};
+use tercet_mir::{Function, Inst, refill};
+use tercet_object::{Fragment, Target};
+
+use self::sink::{Label, Sink, Text, Words};
+use crate::passes::frame::Layout;
+
+/// What a jump can cross, in bytes.
+const MAX_FUNCTION_BYTES: usize = 1 << 27;
+
+#[derive(Default)]
+pub struct Buffers {
+    words: Words,
+    /// For each instruction, whether it is a branch that takes the long form. Empty while there is none.
+    long: Vec<bool>,
+    /// Each label of an address-taken block, by block.
+    labels: Vec<(tercet_mir::Block, u32)>,
+}
+
+/// One walk over a function.
+struct Emitter<'a, S> {
+    f: &'a Function,
+    layout: &'a Layout,
+    long: &'a [bool],
+    sink: &'a mut S,
+    unwinds: bool,
+    /// Whether the unwind rules in force are those of the finished frame, and whether they have been remembered.
+    framed: bool,
+    remembered: bool,
+    /// The instruction in hand.
+    inst: Inst,
+}
+
+pub fn emit(cx: &mut Context<'_>, layout: &Layout, buffers: &mut Buffers) -> Result<()> {
+    let Buffers { words, long, labels } = buffers;
+    let flags = cx.attributes.flags;
+    let unwinds = flags.contains(FunctionFlags::UWTABLE) || !flags.contains(FunctionFlags::NOUNWIND);
+    long.clear();
+    labels.clear();
+    labels.extend(cx.f.labels.iter().copied().zip(0..));
+    labels.sort_unstable();
+    // Each round lengthens the branches that are out of reach. From the third on it lengthens those that are nearly so.
+    for round in 0.. {
+        words.clear(&cx.f);
+        walk(&cx.f, layout, long, labels, unwinds, words);
+        if words.code.len() > MAX_FUNCTION_BYTES {
+            return unsupported("a function with more than 128 MiB of code");
+        }
+        let mut too_far = words.out_of_reach(round >= 2).peekable();
+        if too_far.peek().is_none() {
+            break;
+        }
+        if long.is_empty() {
+            refill(long, cx.f.inst_count(), false);
+        }
+        too_far.for_each(|inst| long[inst.index()] = true);
+    }
+    let mut pool = std::mem::take(&mut cx.f.pool);
+    words.finish(&cx.f, &mut pool);
+    cx.fragment = Fragment { align: 2, unwinds, pool, pool_align: 4, ..Fragment::default() };
+    if cx.shared.settings.format == Format::Text {
+        let mut text = Text::new(cx.shared.plan.names(), cx.id.0);
+        walk(&cx.f, layout, long, labels, unwinds, &mut text);
+        cx.fragment.code = text.lines;
+    } else {
+        let fragment = &mut cx.fragment;
+        (fragment.code, fragment.relocations) = (words.code.clone(), words.relocations.clone());
+        (fragment.labels, fragment.cfi) = (words.labels.clone(), words.cfi.clone());
+    }
+    Ok(())
+}
+
+fn walk<S: Sink>(
+    f: &Function,
+    layout: &Layout,
+    long: &[bool],
+    labels: &[(tercet_mir::Block, u32)],
+    unwinds: bool,
+    sink: &mut S,
+) {
+    let mut emitter = Emitter { f, layout, long, sink, unwinds, framed: false, remembered: false, inst: Inst::NONE };
+    let mut placed = vec![false; labels.len()];
+    for &block in &f.layout {
+        emitter.sink.start_block(block);
+        let first = labels.partition_point(|label| label.0 < block);
+        for (index, &(_, label)) in labels.iter().enumerate().skip(first).take_while(|(_, label)| label.0 == block) {
+            emitter.sink.address_label(label);
+            placed[index] = true;
+        }
+        emitter.set_framed(f.is_framed(block));
+        for inst in f.insts(block) {
+            emitter.inst = inst;
+            emitter.instruction();
+        }
+    }
+    // No branch leads to these, but their addresses may still be stored or compared.
+    labels.iter().zip(placed).filter(|(_, placed)| !placed).for_each(|(label, _)| emitter.sink.address_label(label.1));
+}
+
+/// What stands in place of one operand.
+#[derive(Clone, Copy)]
+enum Reference {
+    Label(Label),
+    /// With its modifier, and the ELF relocation type.
+    Symbol {
+        target: Target,
+        offset: i64,
+        modifier: u8,
+        relocation: u32,
+    },
+}

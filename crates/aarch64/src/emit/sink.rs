@@ -1,0 +1,197 @@
+//! Where instructions go: encoded words with their relocations, or lines of text.
+
+use std::io::Write;
+
+use tercet_aarch64_isa::op::*;
+use tercet_aarch64_isa::{encode, print};
+use tercet_mir::{Block, Function, Inst, Opcode, refill};
+use tercet_object::{Cfi, Names, Relocation, Target};
+
+use super::Reference;
+use crate::pseudo::modifier;
+
+/// A place in the same function.
+#[derive(Clone, Copy)]
+pub enum Label {
+    /// With the branch that goes there.
+    Block(Block, Inst),
+    /// So many bytes from the instruction itself.
+    Relative(i32),
+}
+
+pub(super) trait Sink {
+    fn start_block(&mut self, block: Block);
+    fn address_label(&mut self, label: u32);
+    /// The entries of a jump table, which lies at an offset in the pool, count from the next instruction.
+    fn table_base(&mut self, table: u32, offset: u32);
+    fn rule(&mut self, rule: Cfi);
+    fn put(&mut self, opcode: Opcode, operands: &[i32]);
+    /// An instruction whose operand at `index` is a reference.
+    fn put_with(&mut self, opcode: Opcode, operands: &mut [i32], index: usize, reference: Reference);
+}
+
+/// A branch whose distance is filled in last.
+struct Fixup {
+    at: u32,
+    target: Block,
+    inst: Inst,
+    /// The width of the field, which starts at bit 5 unless it has 26 bits.
+    bits: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Words {
+    pub code: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+    pub labels: Vec<(u32, u32)>,
+    pub cfi: Vec<(u32, Cfi)>,
+    block_offsets: Vec<u32>,
+    fixups: Vec<Fixup>,
+    /// Each table, its offset in the pool and its base.
+    tables: Vec<(u32, u32, u32)>,
+}
+
+impl Words {
+    pub fn clear(&mut self, f: &Function) {
+        self.code.clear();
+        self.relocations.clear();
+        self.labels.clear();
+        self.cfi.clear();
+        self.fixups.clear();
+        self.tables.clear();
+        refill(&mut self.block_offsets, f.block_count(), 0);
+    }
+
+    fn here(&self) -> u32 {
+        self.code.len() as u32
+    }
+
+    fn distance(&self, fixup: &Fixup) -> i32 {
+        self.block_offsets[fixup.target.index()].wrapping_sub(fixup.at) as i32
+    }
+
+    /// The conditional branches that do not reach. With `margin`, if there are any, also those that would not if all
+    /// the instructions in between doubled.
+    pub fn out_of_reach(&self, margin: bool) -> impl Iterator<Item = Inst> {
+        let beyond = |fixup: &&Fixup, shift: u32| {
+            fixup.bits < 26 && self.distance(fixup).unsigned_abs() >= 1 << (fixup.bits + 1 - shift)
+        };
+        let shift = u32::from(margin && self.fixups.iter().any(|fixup| beyond(&fixup, 0)));
+        self.fixups.iter().filter(move |fixup| beyond(fixup, shift)).map(|fixup| fixup.inst)
+    }
+
+    /// Fills in the branches and the jump tables.
+    pub fn finish(&mut self, f: &Function, pool: &mut [u8]) {
+        for fixup in &self.fixups {
+            let field = (self.distance(fixup) >> 2) as u32 & !(u32::MAX << fixup.bits);
+            let word = &mut self.code.as_chunks_mut().0[fixup.at as usize / 4];
+            *word = (u32::from_le_bytes(*word) | field << if fixup.bits == 26 { 0 } else { 5 }).to_le_bytes();
+        }
+        for &(table, offset, base) in &self.tables {
+            for (entry, block) in
+                pool[offset as usize..].as_chunks_mut().0.iter_mut().zip(&f.jump_tables[table as usize])
+            {
+                *entry = self.block_offsets[block.index()].wrapping_sub(base).to_le_bytes();
+            }
+        }
+    }
+}
+
+impl Sink for Words {
+    fn start_block(&mut self, block: Block) {
+        self.block_offsets[block.index()] = self.here();
+    }
+
+    fn address_label(&mut self, label: u32) {
+        self.labels.push((label, self.here()));
+    }
+
+    fn table_base(&mut self, table: u32, offset: u32) {
+        self.tables.push((table, offset, self.here()));
+    }
+
+    fn rule(&mut self, rule: Cfi) {
+        self.cfi.push((self.here(), rule));
+    }
+
+    #[inline]
+    fn put(&mut self, opcode: Opcode, operands: &[i32]) {
+        self.code.extend_from_slice(&encode(opcode, operands).to_le_bytes());
+    }
+
+    fn put_with(&mut self, opcode: Opcode, operands: &mut [i32], index: usize, reference: Reference) {
+        let at = self.here();
+        match reference {
+            Reference::Label(Label::Relative(distance)) => operands[index] = distance,
+            Reference::Label(Label::Block(target, inst)) => {
+                let bits = match opcode {
+                    B => 26,
+                    TBZW | TBZX | TBNZW | TBNZX => 14,
+                    _ => 19,
+                };
+                self.fixups.push(Fixup { at, target, inst, bits });
+            }
+            Reference::Symbol { target, offset, relocation, .. } => {
+                self.relocations.push(Relocation { offset: at, kind: relocation, target, addend: offset })
+            }
+        }
+        self.put(opcode, operands);
+    }
+}
+
+/// Writing to a vector cannot fail, so the results of `write!` are dropped.
+pub(super) struct Text<'a> {
+    pub lines: Vec<u8>,
+    operand: Vec<u8>,
+    names: &'a Names,
+    function: u32,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(names: &'a Names, function: u32) -> Self {
+        Self { lines: Vec::new(), operand: Vec::new(), names, function }
+    }
+}
+
+impl Sink for Text<'_> {
+    fn start_block(&mut self, block: Block) {
+        if block != Block::ENTRY {
+            let _ = writeln!(self.lines, ".LBB{}_{}:", self.function, block.0);
+        }
+    }
+
+    fn address_label(&mut self, label: u32) {
+        self.names.write(Target::Label { function: self.function, label }, self.function, &mut self.lines);
+        self.lines.extend_from_slice(b":\n");
+    }
+
+    /// The walk that made the words has filled the table in.
+    fn table_base(&mut self, _: u32, _: u32) {}
+
+    fn rule(&mut self, rule: Cfi) {
+        rule.write(&mut self.lines);
+    }
+
+    fn put(&mut self, opcode: Opcode, operands: &[i32]) {
+        print(opcode, operands, None, &mut self.lines);
+    }
+
+    fn put_with(&mut self, opcode: Opcode, operands: &mut [i32], index: usize, reference: Reference) {
+        self.operand.clear();
+        let _ = match reference {
+            Reference::Label(Label::Block(block, _)) => write!(self.operand, ".LBB{}_{}", self.function, block.0),
+            Reference::Label(Label::Relative(distance)) => write!(self.operand, ".{distance:+}"),
+            Reference::Symbol { target, offset, modifier, .. } => {
+                self.operand.extend_from_slice(match modifier {
+                    modifier::LOW_12 => b":lo12:",
+                    modifier::GOT_PAGE => b":got:",
+                    modifier::GOT_LOW_12 => b":got_lo12:",
+                    _ => b"",
+                });
+                self.names.write(target, self.function, &mut self.operand);
+                if offset == 0 { Ok(()) } else { write!(self.operand, "{offset:+}") }
+            }
+        };
+        print(opcode, operands, Some((index, &self.operand)), &mut self.lines);
+    }
+}

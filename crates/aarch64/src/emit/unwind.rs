@@ -1,0 +1,65 @@
+//! The unwind rules, which hold at every instruction.
+//!
+//! Rules run through the code in the order of addresses, so they are stated again where a block that has the frame
+//! follows one that has not, and the other way round.
+
+use tercet_aarch64_isa::reg::SP;
+use tercet_mir::{Opcode, PhysReg};
+use tercet_object::Cfi;
+
+use super::Emitter;
+use super::sink::Sink;
+use crate::pseudo;
+
+fn dwarf_number(register: PhysReg) -> u16 {
+    if register <= SP { register.0 } else { 32 + register.0 }
+}
+
+impl<S: Sink> Emitter<'_, S> {
+    pub(super) fn unwind_mark(&mut self, opcode: Opcode) {
+        match opcode {
+            _ if !self.unwinds => {}
+            pseudo::CFI_CFA => {
+                let (register, offset) =
+                    (self.f.operand(self.inst, 0).physical(), self.f.value_of(self.f.operand(self.inst, 1)));
+                self.state_frame_address((register, offset));
+            }
+            pseudo::CFI_SAVED => self.state_saves(),
+            _ => self.set_framed(false),
+        }
+    }
+
+    #[inline]
+    pub(super) fn set_framed(&mut self, framed: bool) {
+        if !self.unwinds || framed == self.framed {
+        } else if framed {
+            self.state_frame_address(self.layout.frame_address());
+            self.state_saves();
+        } else {
+            self.sink.rule(Cfi::RestoreState);
+            (self.framed, self.remembered) = (false, false);
+        }
+    }
+
+    fn state_frame_address(&mut self, (register, offset): (PhysReg, i64)) {
+        // The first change sets the rules of a function without a frame aside.
+        if !std::mem::replace(&mut self.remembered, true) {
+            self.sink.rule(Cfi::RememberState);
+        }
+        self.sink.rule(Cfi::DefCfa { register: dwarf_number(register), offset: offset as u64 });
+    }
+
+    fn state_saves(&mut self) {
+        for &(first, second, offset) in &self.layout.saves {
+            for (register, offset) in [(Some(first), offset), (second, offset + 8)] {
+                if let Some(register) = register {
+                    self.sink.rule(Cfi::Offset {
+                        register: dwarf_number(register),
+                        offset: offset - self.layout.save_bytes as i32,
+                    });
+                }
+            }
+        }
+        self.framed = true;
+    }
+}

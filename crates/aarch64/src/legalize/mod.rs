@@ -1,0 +1,110 @@
+//! What the target has: its answers to the shared passes.
+
+pub mod neon;
+
+use tercet_aarch64_isa::op::*;
+use tercet_codegen::{CallSite, Parts, Passed, Rules, Target, TargetIntrinsic, Translator};
+use tercet_ir::{Result, Type};
+use tercet_mir::generic::*;
+use tercet_mir::{Function, Inst, Machine, Opcode, Operand, Reg};
+
+use crate::{abi, machine, select};
+
+pub struct AArch64;
+
+static RULES: Rules = Rules {
+    narrowest_int: 32,
+    block_types: &[(Type::vector(Type::I8, 16), 16), (Type::I64, 8), (Type::I32, 4), (Type::I32, 2), (Type::I32, 1)],
+    stack_align: 4,
+    va_list_bytes: 32,
+    // The others have pointers of another width.
+    has_space: |space| !matches!(space, 270 | 271),
+    has_library: true,
+};
+
+impl Target for AArch64 {
+    fn machine(&self) -> &'static Machine {
+        &machine::MACHINE
+    }
+
+    fn rules(&self) -> &'static Rules {
+        &RULES
+    }
+
+    /// A short vector of integers gets wider lanes, and any other more lanes, until it fills a register. That is also
+    /// how LLVM passes them.
+    fn vector_part(&self, vector: Type) -> Option<Type> {
+        let (element, lanes) = (vector.element(), vector.lanes().next_power_of_two());
+        if element.bits() > 64 || lanes == 1 && (element == Type::DOUBLE || element == Type::I1) {
+            return None;
+        }
+        let mut bits = element.bits().next_power_of_two().max(8);
+        if element.is_int() && lanes > 1 {
+            bits = bits.max(64 / lanes);
+        }
+        Some(Type::vector(if element.is_int() { Type::int(bits) } else { element }, lanes.clamp(64 / bits, 128 / bits)))
+    }
+
+    fn supports(&self, opcode: Opcode, ty: Type) -> bool {
+        match ty {
+            _ if ty.is_vector() => select::has_vector_form(opcode, ty),
+            Type::FLOAT | Type::DOUBLE => opcode != G_FREM,
+            Type::HALF => matches!(opcode, G_FPEXT | G_FPTRUNC),
+            Type::I32 | Type::I64 => match opcode {
+                G_UMULH | G_SMULH => ty == Type::I64,
+                _ => matches!(opcode, G_UDIV | G_SDIV | G_ROTR | G_CTLZ | G_CTTZ | G_CTPOP | G_BSWAP | G_BITREVERSE),
+            },
+            _ => false,
+        }
+    }
+
+    fn jump(&self) -> Opcode {
+        B
+    }
+
+    fn invert_branch(&self, f: &mut Function, branch: Inst) {
+        match f.opcode(branch) {
+            Bcc => f.set_operand(branch, 0, Operand::Imm(f.operand(branch, 0).imm() ^ 1)),
+            opcode => f.set_opcode(branch, opposite_test(opcode)),
+        }
+    }
+
+    fn lower_entry(&self, t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<()> {
+        abi::lower_entry(t, parameters)
+    }
+
+    fn lower_call(&self, t: &mut Translator<'_>, call: &CallSite<'_>) -> Result<Option<Parts>> {
+        abi::lower_call(t, call)
+    }
+
+    fn lower_return(&self, t: &mut Translator<'_>, result: &Passed) -> Result<()> {
+        abi::lower_return(t, result)
+    }
+
+    fn lower_va_start(&self, t: &mut Translator<'_>, list: Reg) -> Result<()> {
+        abi::start_list(t, list)
+    }
+
+    fn find_intrinsic(&self, name: &str) -> Option<TargetIntrinsic> {
+        neon::find(name.strip_prefix("aarch64.neon.")?)
+    }
+
+    fn lower_intrinsic(
+        &self,
+        t: &mut Translator<'_>,
+        number: u16,
+        result: Type,
+        arguments: &[Passed],
+    ) -> Result<Parts> {
+        neon::lower(t, number, result, arguments)
+    }
+}
+
+/// The branch on a register or a bit that is taken when this one is not.
+pub fn opposite_test(opcode: Opcode) -> Opcode {
+    const PAIRS: [(Opcode, Opcode); 4] = [(CBZW, CBNZW), (CBZX, CBNZX), (TBZW, TBNZW), (TBZX, TBNZX)];
+    PAIRS
+        .iter()
+        .find_map(|&(zero, other)| if opcode == zero { Some(other) } else { (opcode == other).then_some(zero) })
+        .unwrap_or(opcode)
+}

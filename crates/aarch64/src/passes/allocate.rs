@@ -1,0 +1,62 @@
+//! Tells the shared allocator about the registers, and runs it.
+
+use tercet_aarch64_isa::op::B;
+use tercet_aarch64_isa::reg::{FP, LR, SP, v, x};
+use tercet_codegen::Context;
+use tercet_ir::{Error, Result};
+use tercet_mir::{Graph, Stage};
+use tercet_regalloc::{Allocator, Bank, Checker, Clobbers, OutOfRegisters, RegSet, Registers};
+
+use crate::machine::{SCRATCH, VECTOR_SCRATCH};
+use crate::subtarget;
+
+const SAVED_GENERAL: u64 = RegSet::<1>::run(x(19), 11).0[0];
+/// A callee keeps only their low halves.
+const SAVED_VECTOR: u64 = RegSet::<1>::run(v(8), 8).0[0];
+/// The registers that a function must save before it uses them.
+pub const CALLEE_SAVED: RegSet<1> = RegSet([SAVED_GENERAL | 1 << LR.0 | SAVED_VECTOR]);
+
+const CLOBBERS: &[Clobbers<1>] = &[Clobbers {
+    wholly: RegSet([!(SAVED_GENERAL | SAVED_VECTOR | 1 << SP.0)]),
+    partly: RegSet([SAVED_VECTOR]),
+    kept_bytes: 8,
+}];
+
+pub fn allocate(cx: &mut Context<'_>, allocator: &mut Allocator<1>) -> Result<()> {
+    let mut general = RegSet::run(x(0), 31) - RegSet::one(SCRATCH) - RegSet([subtarget::reserved_registers(cx)]);
+    if subtarget::frame_pointer_use(cx).1 {
+        general -= RegSet::one(FP);
+    }
+    let registers = Registers {
+        graph: Graph::Branches,
+        jump: B,
+        banks: [
+            Bank { allocatable: general, scratch: SCRATCH, carrier: VECTOR_SCRATCH },
+            Bank { allocatable: RegSet::run(v(0), 31), scratch: VECTOR_SCRATCH, carrier: VECTOR_SCRATCH },
+            Bank::UNUSED,
+        ],
+        clobbers: CLOBBERS,
+        callee_saved: CALLEE_SAVED,
+        contested: RegSet::run(x(0), 8) | RegSet::run(v(0), 2),
+    };
+    let checker = cx.shared.settings.verify.then(|| Checker::new(&cx.f, &registers));
+    let shrinks = cx.optimize && cx.f.frame.has_calls && !cx.f.frame.returns_twice && !cx.f.frame.has_dynamic_size;
+    if shrinks {
+        cx.need_dominators();
+    }
+    let blocks_before = cx.f.block_count();
+    if let Err(OutOfRegisters(inst)) = allocator.run(&mut cx.f, &cx.flow, shrinks.then_some(&cx.dominators), &registers)
+    {
+        return Err(cx.blame(inst, Error::new("an instruction needs more registers than there are")));
+    }
+    cx.f.stage = Stage::Allocated;
+    if cx.f.block_count() > blocks_before {
+        cx.update_flow();
+    }
+    match checker {
+        Some(checker) => {
+            checker.check(&cx.f, &registers).map_err(|fault| Error::new(format!("bad register allocation: {fault}")))
+        }
+        None => Ok(()),
+    }
+}

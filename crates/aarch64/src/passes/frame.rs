@@ -1,0 +1,227 @@
+//! Lays out the stack frame, and turns slots into offsets from the stack pointer or the frame pointer.
+//!
+//!     incoming arguments
+//!     saved registers, the frame record lowest       <- x29
+//!     locals and spills, the smallest lowest
+//!     blocks of dynamic size
+//!     outgoing arguments                             <- sp
+
+use tercet_aarch64_isa::op::*;
+use tercet_aarch64_isa::reg::{FP, LR, SP, ZR};
+use tercet_codegen::passes::find_frame_region;
+use tercet_codegen::{Context, unsupported};
+use tercet_ir::Result;
+use tercet_mir::generic::{RELOAD, SPILL};
+use tercet_mir::{Block, Function, Inst, Operand, PhysReg, Properties, Slot, SlotKind, ops, refill};
+use tercet_regalloc::RegSet;
+
+use super::allocate::CALLEE_SAVED;
+use super::prologue;
+use crate::machine::{SCRATCH, VECTOR_SCRATCH};
+use crate::select::{Access, access_of};
+use crate::{pseudo, subtarget};
+
+const MAX_FRAME_BYTES: u64 = 1 << 44;
+
+#[derive(Default)]
+pub struct Layout {
+    /// The saved registers in twos, each with its offset from the lowest.
+    pub saves: Vec<(PhysReg, Option<PhysReg>, i32)>,
+    pub save_bytes: i64,
+    pub local_bytes: i64,
+    pub has_frame_pointer: bool,
+    pub is_dynamic: bool,
+    /// The instructions that name a slot, and the blocks that need the frame.
+    references: Vec<Inst>,
+    needing: Vec<Block>,
+    used: Vec<bool>,
+    order: Vec<Slot>,
+}
+
+pub fn insert(cx: &mut Context<'_>, layout: &mut Layout) -> Result<()> {
+    let mut saved = survey(cx, layout) & CALLEE_SAVED;
+    (layout.has_frame_pointer, layout.is_dynamic) = (subtarget::frame_pointer_use(cx).0, cx.f.frame.has_dynamic_size);
+    if layout.has_frame_pointer {
+        saved |= RegSet::one(FP) | RegSet::one(LR);
+    } else if cx.f.frame.has_calls {
+        saved |= RegSet::one(LR);
+    }
+    layout.place_saves(saved);
+    layout.place_objects(&mut cx.f)?;
+    layout.references.iter().for_each(|&inst| layout.resolve(&mut cx.f, inst));
+    if layout.save_bytes + layout.local_bytes > 0 {
+        // A frame record that is asked for where nothing needs one is made on entry.
+        let region = find_frame_region(
+            cx,
+            if cx.f.frame.has_calls || !layout.has_frame_pointer { &layout.needing } else { &[] },
+        );
+        cx.f.insert_in(region.entry, cx.f.first(region.entry));
+        prologue::enter(&mut cx.f, layout);
+        for exit in region.exits {
+            cx.f.insert_in(exit, cx.f.first_terminator(exit));
+            prologue::leave(&mut cx.f, layout);
+        }
+    }
+    Ok(())
+}
+
+/// Finds what refers to the frame, and returns the registers that the function uses.
+fn survey(cx: &Context<'_>, layout: &mut Layout) -> RegSet<1> {
+    let f = &cx.f;
+    layout.references.clear();
+    layout.needing.clear();
+    refill(&mut layout.used, f.frame.objects.len(), false);
+    let mut all = RegSet::EMPTY;
+    for &block in &cx.flow.order {
+        let (mut registers, mut needs) = (RegSet::EMPTY, false);
+        for inst in f.insts(block) {
+            needs |= f.properties(inst) & (Properties::CALL | Properties::RETURN) == Properties::CALL;
+            for &operand in f.operands(inst) {
+                match operand {
+                    // A list of up to four registers is named by its first.
+                    Operand::Physical { reg, .. } if (37..48).contains(&reg.0) => {
+                        registers |= RegSet::run(reg, list_length(f, inst, reg))
+                    }
+                    Operand::Physical { reg, .. } => registers |= RegSet::one(reg),
+                    Operand::Slot(slot) => {
+                        (layout.used[slot.0 as usize], needs) = (true, true);
+                        layout.references.push(inst);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        all |= registers;
+        if needs || registers.meets(CALLEE_SAVED | RegSet::one(SP)) {
+            layout.needing.push(block);
+        }
+    }
+    all
+}
+
+/// How many registers an instruction touches from `first` on.
+fn list_length(f: &Function, inst: Inst, first: PhysReg) -> u8 {
+    let named = f.operands(inst).iter().enumerate().filter(|(_, operand)| operand.as_physical() == Some(first));
+    let classes = named.filter_map(|(index, _)| (f.machine.operand_class)(f.opcode(inst), index));
+    classes.map(|class| f.machine.classes[usize::from(class.0)].units).max().unwrap_or(1)
+}
+
+impl Layout {
+    fn place_saves(&mut self, saved: RegSet<1>) {
+        self.saves.clear();
+        let record = if self.has_frame_pointer { RegSet::one(FP) | RegSet::one(LR) } else { RegSet::EMPTY };
+        let (general, mut offset) = (RegSet::run(PhysReg(0), 32), 0);
+        for group in [record, (saved & general) - record, saved - general] {
+            let mut registers = group.iter();
+            while let Some(first) = registers.next() {
+                let second = registers.next();
+                self.saves.push((first, second, offset));
+                offset += if second.is_some() { 16 } else { 8 };
+            }
+        }
+        self.save_bytes = i64::from(offset + 15) & !15;
+    }
+
+    /// Gives each object its offset from the stack pointer. The small ones lie where short offsets reach them.
+    fn place_objects(&mut self, f: &mut Function) -> Result<()> {
+        self.order.clear();
+        self.order.extend(
+            (0..f.frame.objects.len() as u32)
+                .map(Slot)
+                .filter(|&slot| self.used[slot.0 as usize] && f.frame[slot].kind != SlotKind::Incoming),
+        );
+        self.order.sort_by_key(|&slot| (f.frame[slot].bytes.max(16), f.frame[slot].align));
+        let mut end = f.frame.outgoing_bytes;
+        for &slot in &self.order {
+            let object = &mut f.frame[slot];
+            object.offset = end.next_multiple_of(1 << object.align.max(object.bytes.min(16).ilog2() as u8)) as i64;
+            end = object.offset as u64 + object.bytes;
+            if end > MAX_FRAME_BYTES {
+                return unsupported("a stack frame of more than 2^44 bytes");
+            }
+        }
+        self.local_bytes = end.next_multiple_of(16) as i64;
+        Ok(())
+    }
+
+    /// The registers that a place in a slot can be reached from, each with the offset from it. The first is preferred.
+    fn bases(&self, f: &Function, slot: Slot, within: i64) -> impl Iterator<Item = (PhysReg, i64)> + Clone + use<> {
+        let object = &f.frame[slot];
+        let above = if object.kind == SlotKind::Incoming { self.local_bytes + self.save_bytes } else { 0 };
+        let offset = object.offset + above + within;
+        let from_stack_pointer = (!self.is_dynamic).then_some((SP, offset));
+        from_stack_pointer.into_iter().chain(self.has_frame_pointer.then_some((FP, offset - self.local_bytes)))
+    }
+
+    fn resolve(&self, f: &mut Function, inst: Inst) {
+        f.insert_before(inst);
+        let (opcode, first) = (f.opcode(inst), f.operand(inst, 0));
+        match (opcode, access_of(opcode)) {
+            (pseudo::FRAMEaddr, _) => {
+                let bases = self.bases(f, f.operand(inst, 1).slot(), f.operand(inst, 2).imm().into());
+                let (base, offset) = bases.min_by_key(|base| base.1.unsigned_abs() >> 12).unwrap_or((SP, 0));
+                add_offset(f, first.physical(), base, offset);
+                f.erase(inst);
+            }
+            (SPILL | RELOAD, _) => {
+                let access = Access::plain(first.physical() > SP, f.operand(inst, 3).imm() as u32, opcode == SPILL);
+                self.resolve_access(f, inst, access, f.operand(inst, 2).imm().into());
+            }
+            (_, Some(&access)) => self.resolve_access(f, inst, access, access.offset(opcode, f.operand(inst, 2).imm())),
+            _ => self.resolve_pair(f, inst),
+        }
+    }
+
+    fn resolve_access(&self, f: &mut Function, inst: Inst, mut access: Access, within: i64) {
+        let (mut data, mut bases) = (f.operand(inst, 0), self.bases(f, f.operand(inst, 1).slot(), within));
+        if let Some((base, (opcode, immediate))) =
+            bases.clone().find_map(|(base, offset)| Some((base, access.at(offset)?)))
+        {
+            return f.replace(inst, opcode, ops![data, base, immediate]);
+        }
+        if data.as_physical() == Some(SCRATCH) {
+            f.emit(FMOVXDr, ops![Operand::physical_def(VECTOR_SCRATCH), SCRATCH]);
+            (data, access) = (VECTOR_SCRATCH.into(), Access::plain(true, 8, true));
+        }
+        let (base, offset) = bases.next().unwrap_or((SP, 0));
+        let lower = Some(offset & 0xfff).filter(|&lower| access.at(lower).is_some()).unwrap_or(0);
+        add_offset(f, SCRATCH, base, offset - lower);
+        let (opcode, immediate) = access.at(lower).unwrap_or((access.scaled, 0));
+        f.replace(inst, opcode, ops![data, SCRATCH, immediate]);
+    }
+
+    fn resolve_pair(&self, f: &mut Function, inst: Inst) {
+        let bytes = f.memory(inst).map_or(16, |memory| memory.bytes / 2);
+        let access = Access::plain(true, bytes, false);
+        let mut bases = self.bases(f, f.operand(inst, 2).slot(), i64::from(f.operand(inst, 3).imm()) << access.size);
+        let (base, immediate) =
+            bases.clone().find_map(|(base, offset)| Some((base, access.pair_at(offset)?))).unwrap_or_else(|| {
+                let (base, offset) = bases.next().unwrap_or((SP, 0));
+                add_offset(f, SCRATCH, base, offset);
+                (SCRATCH, 0)
+            });
+        f.set_operand(inst, 2, base.into());
+        f.set_operand(inst, 3, immediate.into());
+    }
+}
+
+/// Emits `to = from + offset`. Either register may be the stack pointer.
+pub fn add_offset(f: &mut Function, to: PhysReg, mut from: PhysReg, offset: i64) {
+    debug_assert!(to != ZR && from != ZR);
+    let (result, size) = (Operand::physical_def(to), offset.unsigned_abs());
+    if size >= 1 << 24 {
+        let (holder, number) = (if to == SP { SCRATCH } else { to }, f.immediate(offset));
+        f.emit(pseudo::MOVi64imm, &[Operand::physical_def(holder), number]);
+        // The operand is extended from 64 bits, which is the form that can name the stack pointer.
+        f.emit(ADDXrx64, ops![result, from, holder, 3 << 3]);
+        return;
+    }
+    let opcode = if offset < 0 { SUBXri } else { ADDXri };
+    if size >= 1 << 12 {
+        f.emit(opcode, ops![result, from, size as u32 >> 12, 12]);
+        from = to;
+    }
+    if size & 0xfff != 0 || from != to {
+        f.emit(opcode, ops![result, from, size as u32 & 0xfff, 0]);
+    }
+}

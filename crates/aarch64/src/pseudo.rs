@@ -1,0 +1,50 @@
+//! Instructions that stand for others until frame layout or emission. Results come first; the comments list the other
+//! operands.
+
+use tercet_mir::{Opcode, OpcodeInfo, Properties};
+
+const FIRST: u16 = Opcode::FIRST_TARGET + tercet_aarch64_isa::INFO.len() as u16;
+
+tercet_mir::opcodes! {
+    FIRST;
+    /// `immediate`
+    MOVi32imm: CONSTANT,
+    /// `immediate`
+    MOVi64imm: CONSTANT,
+    /// `symbol`: `adrp` and `add`.
+    MOVaddr: CONSTANT,
+    /// `symbol`: `adrp` and a load from the global offset table.
+    LOADgot: CONSTANT,
+    /// `symbol in the pool, bytes`
+    LOADliteral: CONSTANT,
+    /// `slot, offset`
+    FRAMEaddr: CONSTANT,
+    /// `address of the table, index, jump table, its offset in the pool`
+    JumpTableDest32: LOADS | SIDE_EFFECTS,
+    /// `address`, then what it may lead to: a jump table, blocks.
+    BRindirect: TERMINATOR | BARRIER,
+    /// `symbol`
+    TCRETURNdi: TERMINATOR | BARRIER | RETURN | CALL,
+    /// `address`
+    TCRETURNri: TERMINATOR | BARRIER | RETURN | CALL,
+    RET_ReallyLR: TERMINATOR | BARRIER | RETURN,
+    /// `register, offset`: how an unwinder finds the caller's stack pointer from here on.
+    CFI_CFA: SIDE_EFFECTS,
+    /// The callee-saved registers are in the frame from here on.
+    CFI_SAVED: SIDE_EFFECTS,
+    /// The frame is gone from here on.
+    CFI_RESTORED: SIDE_EFFECTS,
+}
+
+pub const fn is_pseudo(opcode: Opcode) -> bool {
+    opcode.0 >= FIRST
+}
+
+/// Which part of a symbol's address an operand means.
+pub mod modifier {
+    pub const WHOLE: u8 = 0;
+    pub const PAGE: u8 = 1;
+    pub const LOW_12: u8 = 2;
+    pub const GOT_PAGE: u8 = 3;
+    pub const GOT_LOW_12: u8 = 4;
+}

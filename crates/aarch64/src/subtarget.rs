@@ -1,0 +1,100 @@
+//! Refuses the processors, features and attributes that would need other code than this target makes.
+//!
+//! The code is plain ARMv8.0 with Advanced SIMD, so naming a later processor or more features changes nothing.
+
+use tercet_codegen::{Context, FramePointer, Settings, unsupported};
+use tercet_ir::{FunctionFlags, Module, Op, Result};
+
+/// Features whose presence or absence would change the code's meaning.
+fn check_feature(feature: &str) -> Result<()> {
+    let changes_meaning =
+        matches!(feature, "-fp-armv8" | "-neon" | "+strict-align" | "+execute-only" | "+tagged-globals")
+            || ["+call-saved-x", "+harden-sls", "+reserve-lr"].iter().any(|prefix| feature.starts_with(prefix));
+    if changes_meaning { unsupported(format_args!("the target feature {feature:?}")) } else { Ok(()) }
+}
+
+pub fn check_module(module: &Module<'_>, settings: &Settings) -> Result<()> {
+    settings.features.iter().try_for_each(|feature| check_feature(feature))?;
+    // LLVM's number for the small code model is 1.
+    if module.flag("Code Model").is_some_and(|model| model > 1) {
+        return unsupported("a code model other than the small one");
+    }
+    Ok(())
+}
+
+pub fn check_function(cx: &Context<'_>) -> Result<()> {
+    const REFUSED: [(FunctionFlags, &str); 5] = [
+        (FunctionFlags::NAKED, "naked"),
+        (FunctionFlags::SSPREQ, "sspreq"),
+        (FunctionFlags::SHADOWCALLSTACK, "shadowcallstack"),
+        (FunctionFlags::SAFESTACK, "safestack"),
+        (FunctionFlags::SPECULATIVE_LOAD_HARDENING, "speculative_load_hardening"),
+    ];
+    let attributes = cx.attributes;
+    if let Some((_, name)) = REFUSED.iter().find(|(flag, _)| attributes.flags.contains(*flag)) {
+        return unsupported(format_args!("the attribute {name}"));
+    }
+    let has_alloca = || cx.body.insts.iter().any(|inst| matches!(inst.op, Op::Alloca { .. }));
+    if attributes.flags.intersects(FunctionFlags::SSP | FunctionFlags::SSPSTRONG) && has_alloca() {
+        return unsupported("a stack protector (the attribute ssp or sspstrong)");
+    }
+    if attributes.flags.contains(FunctionFlags::SANITIZE_MEMTAG) && has_alloca() {
+        return unsupported("the attribute sanitize_memtag");
+    }
+    if cx.shared.module.global(cx.id).function().is_some_and(|header| header.has_gc) {
+        return unsupported("a function with a garbage collector");
+    }
+    for (key, value) in &attributes.strings {
+        let refused = match &**key {
+            "branch-target-enforcement"
+            | "sign-return-address"
+            | "patchable-function-entry"
+            | "patchable-function-prefix" => !matches!(&**value, "false" | "none" | "0"),
+            "probe-stack"
+            | "split-stack"
+            | "ptrauth-returns"
+            | "ptrauth-indirect-gotos"
+            | "function-instrument"
+            | "fentry-call" => true,
+            "instrument-function-entry" | "instrument-function-entry-inlined" | "zero-call-used-regs" => {
+                value != "skip"
+            }
+            _ => key.starts_with("aarch64_") && key != "aarch64_pstate_sm_compatible",
+        };
+        if refused {
+            return unsupported(format_args!("the attribute {key:?}"));
+        }
+    }
+    attributes.get("target-features").into_iter().flat_map(|list| list.split(',')).try_for_each(check_feature)
+}
+
+/// The general registers that `+reserve-xN` keeps from the allocator.
+pub fn reserved_registers(cx: &Context<'_>) -> u64 {
+    let own = cx
+        .attributes
+        .get("target-features")
+        .filter(|list| list.contains("+reserve-x"))
+        .into_iter()
+        .flat_map(|list| list.split(','));
+    let features = own.chain(cx.shared.settings.features.iter().map(String::as_str));
+    let numbers = features.filter_map(|feature| feature.strip_prefix("+reserve-x")?.parse::<u32>().ok());
+    numbers.filter(|&number| number < 31).fold(0, |set, number| set | 1 << number)
+}
+
+/// Whether x29 points at a frame record, and whether it is kept from the allocator in any case.
+pub fn frame_pointer_use(cx: &Context<'_>) -> (bool, bool) {
+    let (policy, reserved) = match cx.attributes.get("frame-pointer") {
+        Some("all") => (FramePointer::All, true),
+        Some("non-leaf") => (FramePointer::NonLeaf, true),
+        Some("non-leaf-no-reserve") => (FramePointer::NonLeaf, false),
+        Some("reserved") => (FramePointer::None, true),
+        Some(_) => (FramePointer::None, false),
+        None => (cx.shared.settings.frame_pointer, cx.shared.settings.frame_pointer != FramePointer::None),
+    };
+    let frame = &cx.f.frame;
+    let kept = policy == FramePointer::All
+        || policy == FramePointer::NonLeaf && frame.has_calls
+        || frame.has_dynamic_size
+        || frame.address_taken;
+    (kept, kept || reserved)
+}

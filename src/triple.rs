@@ -1,0 +1,42 @@
+//! Picks the target from a triple.
+
+use tercet_ir::{Error, Result};
+
+use crate::Options;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Architecture {
+    AArch64,
+}
+
+/// Systems whose object format or calling convention differs from Linux's.
+const OTHER_SYSTEMS: [&str; 13] = [
+    "apple", "darwin", "macos", "ios", "tvos", "watchos", "xros", "windows", "win32", "mingw", "uefi", "macho", "coff",
+];
+
+impl Architecture {
+    /// The options have the last word over the module's own triple.
+    pub fn choose(options: &Options, module_triple: &str) -> Result<Self> {
+        let triple = options.triple.as_deref().unwrap_or(module_triple);
+        let mut parts = triple.split('-');
+        let from_triple = parts.next().unwrap_or_default();
+        match options.arch.as_deref().unwrap_or(from_triple) {
+            "aarch64" | "arm64" => match parts
+                .find(|part| part.ends_with("ilp32") || OTHER_SYSTEMS.iter().any(|system| part.starts_with(system)))
+            {
+                Some(_) => Err(Error::new(format!(
+                    "the target {triple:?} is not supported: AArch64 code is for 64-bit ELF systems"
+                ))),
+                None => Ok(Self::AArch64),
+            },
+            "" => Err(Error::new("the module has no target triple; give one, such as -mtriple=aarch64-linux-gnu")),
+            other => Err(Error::new(format!("the architecture {other:?} is not supported; the one that is: aarch64"))),
+        }
+    }
+
+    pub fn data_layout(self) -> &'static str {
+        match self {
+            Self::AArch64 => tercet_aarch64::DATA_LAYOUT,
+        }
+    }
+}
