@@ -15,7 +15,9 @@ mod select;
 mod subtarget;
 
 use tercet_codegen::output::{self, Plan};
-use tercet_codegen::passes::{combine, hoist, keep_order, place_blocks, skip_empty_blocks, split_conditions};
+use tercet_codegen::passes::{
+    combine, hoist, keep_order, place_blocks, share_slots, skip_empty_blocks, split_conditions,
+};
 use tercet_codegen::{Compiled, Context, Format, Pass, Pipeline, Settings, Shared, translate};
 use tercet_ir::{Module, Result};
 
@@ -47,6 +49,7 @@ const EMIT: Pass<State> = Pass { name: "emit", run: |cx, state| emit::emit(cx, &
 const PIPELINE: Pipeline<State> = Pipeline {
     optimized: &[
         TRANSLATE,
+        simple!("stack-coloring", share_slots),
         simple!("combine", combine),
         simple!("split-conditions", split_conditions),
         SELECT,

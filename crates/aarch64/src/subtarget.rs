@@ -92,9 +92,7 @@ pub fn frame_pointer_use(cx: &Context<'_>) -> (bool, bool) {
         None => (cx.shared.settings.frame_pointer, cx.shared.settings.frame_pointer != FramePointer::None),
     };
     let frame = &cx.f.frame;
-    let kept = policy == FramePointer::All
-        || policy == FramePointer::NonLeaf && frame.has_calls
-        || frame.has_dynamic_size
-        || frame.address_taken;
+    let kept =
+        policy == FramePointer::All || policy == FramePointer::NonLeaf && frame.has_calls || frame.has_dynamic_size;
     (kept, kept || reserved)
 }

@@ -50,6 +50,8 @@ pub struct Rules {
     pub has_space: fn(u32) -> bool,
     /// Whether code may call the C library and the compiler's run-time library.
     pub has_library: bool,
+    /// Whether the optimizing pipeline has [`crate::passes::share_slots`], which takes the lifetime markers.
+    pub shares_slots: bool,
 }
 
 pub trait Target: Sync {

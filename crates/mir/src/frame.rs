@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::Slot;
+use crate::{Inst, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SlotKind {
@@ -20,8 +20,6 @@ pub struct FrameObject {
     pub align: u8,
     /// For an incoming argument, from the stack pointer on entry. Frame layout sets it for the others.
     pub offset: i64,
-    /// A local that is never alive at the same time, and whose place this one takes.
-    pub shares: Option<Slot>,
 }
 
 #[derive(Debug, Default)]
@@ -32,8 +30,8 @@ pub struct Frame {
     pub has_calls: bool,
     /// Whether the stack pointer moves by amounts that are known only at run time.
     pub has_dynamic_size: bool,
-    /// Whether the program asks for the address of its frame.
-    pub address_taken: bool,
+    /// Every `LIFETIME_START` and `LIFETIME_END`, so that finding them takes no sweep.
+    pub lifetime_markers: Vec<Inst>,
     /// Whether a call may return twice, as `setjmp` does: then no slot is shared and the frame is made on entry.
     pub returns_twice: bool,
 }
@@ -45,7 +43,7 @@ impl Frame {
     }
 
     pub fn add(&mut self, kind: SlotKind, bytes: u64, align: u8) -> Slot {
-        self.objects.push(FrameObject { kind, bytes, align, offset: 0, shares: None });
+        self.objects.push(FrameObject { kind, bytes, align, offset: 0 });
         Slot(self.objects.len() as u32 - 1)
     }
 

@@ -24,6 +24,10 @@ crate::opcodes! {
     ENTRY: SIDE_EFFECTS,
     /// An empty statement: it only constrains registers and the order of instructions.
     INLINEASM: SIDE_EFFECTS | LOADS | STORES,
+    /// `address` of a local whose contents matter from here on.
+    LIFETIME_START: SIDE_EFFECTS,
+    /// `address`
+    LIFETIME_END: SIDE_EFFECTS,
     /// `source, bytes`: the allocator's move between physical registers.
     MOVE,
     /// `register, slot, offset, bytes`

@@ -54,10 +54,16 @@ fn send(t: &mut Translator<'_>, passed: &Passed, part: Reg) -> Reg {
     }
 }
 
-/// The part that a register brings.
+/// The part that a register brings, for a value of type `ty`.
 #[inline]
-fn receive(t: &mut Translator<'_>, part: Type, arrived: Reg) -> Reg {
-    if part == Type::I1 { t.f.convert(G_TRUNC, part, arrived) } else { arrived }
+fn receive(t: &mut Translator<'_>, (ty, flags): (Type, ParamFlags), part: Type, arrived: Reg) -> Reg {
+    if part == Type::I1 {
+        t.f.convert(G_TRUNC, part, arrived)
+    } else if flags.contains(ParamFlags::ZEROEXT) && ty.is_int() && ty.bits() < 32 {
+        t.f.build(G_ASSERT_ZEXT, part, ops![arrived, ty.bits()])
+    } else {
+        arrived
+    }
 }
 
 pub fn lower_entry(t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<()> {
@@ -104,7 +110,10 @@ pub fn lower_entry(t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<
                     }
                 }
             };
-            parameter.parts.push(receive(t, ty, value));
+            // On the stack, only the value's own bytes are sure to be written.
+            let flags =
+                if matches!(place, Place::Register(_)) { parameter.attributes.flags } else { ParamFlags::empty() };
+            parameter.parts.push(receive(t, (parameter.ty, flags), ty, value));
         }
         start = end;
     }
@@ -178,7 +187,13 @@ pub fn lower_call(t: &mut Translator<'_>, call: &CallSite<'_>) -> Result<Option<
         results.iter().zip(&arrived).filter_map(|(placed, &reg)| Some(Operand::fixed_def(reg, placed.register()?))),
     );
     t.f.emit(opcode, &operands);
-    Ok(Some(results.iter().zip(arrived).map(|(placed, reg)| receive(t, placed.ty, reg)).collect()))
+    Ok(Some(
+        results
+            .iter()
+            .zip(arrived)
+            .map(|(placed, reg)| receive(t, (call.result, call.result_attributes.flags), placed.ty, reg))
+            .collect(),
+    ))
 }
 
 fn store_arguments(t: &mut Translator<'_>, arguments: &[(Reg, Place)]) -> Result<()> {

@@ -20,6 +20,7 @@ static RULES: Rules = Rules {
     // The others have pointers of another width.
     has_space: |space| !matches!(space, 270 | 271),
     has_library: true,
+    shares_slots: true,
 };
 
 impl Target for AArch64 {

@@ -3,12 +3,14 @@
 mod combine;
 mod hoist;
 mod placement;
+mod share_slots;
 mod shrink_wrap;
 mod split_conditions;
 
 pub use combine::combine;
 pub use hoist::hoist;
 pub use placement::{keep_order, place_blocks, skip_empty_blocks};
+pub use share_slots::share_slots;
 pub use shrink_wrap::{FrameRegion, find_frame_region};
 pub use split_conditions::split_conditions;
 
@@ -17,4 +19,5 @@ pub(crate) struct Buffers {
     combine: combine::Buffers,
     hoist: hoist::Buffers,
     placement: placement::Buffers,
+    share_slots: share_slots::Buffers,
 }

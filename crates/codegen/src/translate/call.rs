@@ -158,7 +158,8 @@ impl<'a> Translator<'a> {
     fn has_no_effect(&self, inst: &Inst) -> bool {
         let known = || self.direct_callee(inst).map(|id| self.shared.known[id.0 as usize]);
         inst.op == Op::Phi
-            || matches!(inst.op, Op::Call(_)) && matches!(known(), Some(Known::Intrinsic(Intrinsic::Ignored, _)))
+            || matches!(inst.op, Op::Call(_))
+                && matches!(known(), Some(Known::Intrinsic(Intrinsic::Ignored | Intrinsic::Lifetime(_), _)))
     }
 
     /// Calls a routine of the C library or of the compiler's run-time library.

@@ -1,7 +1,7 @@
 //! Extensions, truncations and bit casts.
 
 use smallvec::smallvec;
-use tercet_ir::{Flags, Op, Result, Type};
+use tercet_ir::{Op, Result, Type};
 use tercet_mir::generic::*;
 use tercet_mir::{Reg, ops};
 
@@ -104,7 +104,7 @@ impl Translator<'_> {
     }
 
     /// Any cast. The types have pointers as integers.
-    pub(super) fn cast(&mut self, op: Op, from: Type, to: Type, source: Parts, flags: Flags) -> Result<Parts> {
+    pub(super) fn cast(&mut self, op: Op, from: Type, to: Type, source: Parts) -> Result<Parts> {
         self.shape(to)?;
         let extend = if op == Op::SExt { Extend::Sign } else { Extend::Zero };
         match op {
@@ -113,14 +113,7 @@ impl Translator<'_> {
                 if from.is_vector() {
                     return self.resize_lanes(from, to, source, extend);
                 }
-                let result = self.resize(&source, from.bits(), to.bits(), extend);
-                if flags.contains(Flags::NNEG)
-                    && from == Type::I32
-                    && let Some(inst) = self.f.produced_by(result[0], G_ZEXT)
-                {
-                    self.f.set_flags(inst, Flags::NNEG);
-                }
-                Ok(result)
+                Ok(self.resize(&source, from.bits(), to.bits(), extend))
             }
             _ if from.is_vector() => self.convert_lanes(op, from, to, source),
             _ => self.convert(op, from, to, &source),

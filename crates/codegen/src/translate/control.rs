@@ -160,6 +160,12 @@ impl Translator<'_> {
     }
 
     fn phi(&mut self, index: usize, inst: &Inst) -> Result<()> {
+        if self.is_plain(inst.ty) {
+            let result = self.f.build(PHI, self.container(self.without_pointers(inst.ty).bits()), &[]);
+            self.buffers.control.phis.push(result);
+            self.define(index, &[result]);
+            return Ok(());
+        }
         let parts: super::Parts = self.part_types(inst.ty)?.into_iter().map(|ty| self.f.build(PHI, ty, &[])).collect();
         self.buffers.control.phis.extend_from_slice(&parts);
         self.define(index, &parts);
@@ -304,7 +310,8 @@ impl Translator<'_> {
         let mut targets: SmallVec<[BlockId; 8]> = operands[1..].iter().map(|operand| operand.as_block()).collect();
         targets.sort_unstable_by_key(|target| target.0);
         targets.dedup();
-        let shared = self.body().insts.iter().filter(|inst| inst.op == Op::IndirectBr).nth(1).is_some();
+        let branches = self.body().insts.iter().filter(|inst| inst.op == Op::IndirectBr);
+        let shared = !self.buffers.control.landings.is_empty() || branches.count() > 1;
         let mut branch = SmallVec::<[Operand; 8]>::from_slice(ops![self.reg(operands[0])?]);
         self.buffers.control.landings.resize(self.body().block_count(), (Block::NONE, Vec::new()));
         for target in targets {

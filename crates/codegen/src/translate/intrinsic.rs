@@ -28,7 +28,14 @@ impl Translator<'_> {
         let ty = self.without_pointers(inst.ty);
         self.part_count(ty)?;
         let parts = match intrinsic {
-            Intrinsic::Ignored => Parts::new(),
+            Intrinsic::Lifetime(opcode) if self.optimize && self.rules.shares_slots => {
+                // Older IR has a size before the pointer.
+                let address = self.reg(values[values.len() - 1])?;
+                let marker = self.f.emit(opcode, ops![address]);
+                self.f.frame.lifetime_markers.push(marker);
+                Parts::new()
+            }
+            Intrinsic::Ignored | Intrinsic::Lifetime(_) => Parts::new(),
             Intrinsic::Identity => self.parts(values[0])?,
             Intrinsic::Copy { .. } | Intrinsic::Fill { .. } => return self.block_intrinsic(intrinsic, index, inst),
             Intrinsic::Target(number) => {

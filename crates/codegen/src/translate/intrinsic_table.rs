@@ -25,6 +25,7 @@ use crate::target::Target;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Intrinsic {
     Ignored,
+    Lifetime(Opcode),
     /// Gives its first argument.
     Identity,
     /// The opcode, on this many of the arguments.
@@ -86,9 +87,9 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
     let (binary, float) = (|opcode| (Elementwise(opcode, 2), "III"), |opcode| (Elementwise(opcode, 1), "FF"));
     let floats = |opcode| (Elementwise(opcode, 2), "FFF");
     Some(match name {
-        "lifetime.start"
-        | "lifetime.end"
-        | "assume"
+        "lifetime.start" => (Lifetime(LIFETIME_START), "v?*"),
+        "lifetime.end" => (Lifetime(LIFETIME_END), "v?*"),
+        "assume"
         | "experimental.noalias.scope.decl"
         | "donothing"
         | "sideeffect"

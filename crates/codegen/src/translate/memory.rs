@@ -8,7 +8,7 @@ use tercet_mir::{Memory, MemoryBase, Reg, SlotKind, ops};
 use super::{Extend, Parts, Translator, unsupported};
 
 /// The largest alloca with a place in the frame, in bytes.
-const MAX_ALLOCA: u64 = 1 << 40;
+pub(super) const MAX_ALLOCA: u64 = 1 << 40;
 
 /// The sizes and offsets in which an integer of this many bytes, at most 8, is loaded and stored.
 fn pieces(bytes: u32) -> impl Iterator<Item = (u32, u32)> {
@@ -127,6 +127,9 @@ impl Translator<'_> {
     pub(super) fn store_instruction(&mut self, inst: &Inst, operands: &[Value], access: Access) -> Result<()> {
         let (ty, address) = (self.scope.type_of(operands[0]), self.address(operands[1])?);
         let memory = self.memory_of(operands[1], access);
+        if self.is_bulk(ty) {
+            return self.store_bulk(operands[0], address);
+        }
         if !self.is_plain(ty) {
             let parts = self.parts(operands[0])?;
             return self.store(ty, &parts, address, memory, inst.flags);

@@ -8,6 +8,7 @@
 
 mod bits;
 mod block_memory;
+mod bulk;
 mod call;
 mod cast;
 mod constant;
@@ -234,6 +235,13 @@ impl<'a> Translator<'a> {
                 self.f.set_flags(self.f.defining_inst(result), inst.flags);
                 result
             }
+            Op::Trunc | Op::ZExt | Op::SExt | Op::PtrToInt | Op::IntToPtr
+                if self.is_plain(inst.ty) && self.is_plain(self.scope.type_of(operands[0])) =>
+            {
+                let (source, from) = (self.reg(operands[0])?, self.type_of(operands[0]).bits());
+                let extend = if inst.op == Op::SExt { Extend::Sign } else { Extend::Zero };
+                self.resize_register(source, from, self.without_pointers(inst.ty).bits(), extend)
+            }
             Op::Alloca { allocated, align } => self.alloca(inst, allocated, align, operands[0])?,
             _ => {
                 let parts = self.operation(inst, operands)?;
@@ -249,8 +257,8 @@ impl<'a> Translator<'a> {
     fn operation(&mut self, inst: &Inst, operands: &[Value]) -> Result<Parts> {
         let ty = self.without_pointers(inst.ty);
         if let Some(opcode) = opcode_of(inst.op) {
-            let inputs = operands.iter().map(|&operand| self.parts(operand)).collect::<Result<SmallVec<[_; 3]>>>()?;
-            return self.elementwise(opcode, ty, &inputs, inst.flags);
+            let inputs = [self.parts(operands[0])?, self.parts(operands[operands.len() - 1])?];
+            return self.elementwise(opcode, ty, &inputs[..operands.len()], inst.flags);
         }
         match inst.op {
             Op::ICmp(_) | Op::FCmp(_) => {
@@ -267,6 +275,14 @@ impl<'a> Translator<'a> {
             Op::Freeze => {
                 let parts = self.parts(operands[0])?;
                 Ok(parts.into_iter().map(|part| self.freeze(part)).collect())
+            }
+            Op::Load(_) if self.is_bulk(ty) => {
+                self.address(operands[0]).and_then(|address| self.load_bulk(ty, address))
+            }
+            Op::ExtractValue { indices } | Op::InsertValue { indices }
+                if self.is_bulk(self.scope.type_of(operands[0])) =>
+            {
+                self.bulk_member(inst, operands, self.body().numbers_at(indices))
             }
             Op::Load(access) => {
                 let (address, memory) = (self.address(operands[0])?, self.memory_of(operands[0], access));
@@ -299,7 +315,7 @@ impl<'a> Translator<'a> {
             Op::FuncletPad => unsupported("a funclet pad"),
             _ => {
                 let source = self.parts(operands[0])?;
-                self.cast(inst.op, self.type_of(operands[0]), ty, source, inst.flags)
+                self.cast(inst.op, self.type_of(operands[0]), ty, source)
             }
         }
     }

@@ -87,7 +87,14 @@ impl Translator<'_> {
     pub(super) fn part_count(&self, ty: Type) -> Result<usize> {
         let members = self.types().members(ty);
         let count = match self.types().compound_kind(ty) {
-            _ if ty == Type::VOID || self.types().size(ty) == Some(0) => 0,
+            None if ty == Type::VOID => 0,
+            Some(_) if self.types().size(ty) == Some(0) => 0,
+            Some(_) if self.is_bulk(ty) => {
+                return unsupported(format_args!(
+                    "a constant, phi, argument or result as large as {}",
+                    self.types().name(ty)
+                ));
+            }
             Some(CompoundKind::Array { len }) => len.saturating_mul(self.part_count(members[0])? as u64),
             Some(CompoundKind::Struct { .. }) => {
                 members.iter().try_fold(0, |sum, &member| self.bounded(ty, sum + self.part_count(member)? as u64))?
