@@ -25,10 +25,12 @@ impl Special {
     /// The machine has one multiprocessor, and each block is a cluster of its own.
     pub fn parse(name: &str) -> Option<Self> {
         let (base, axis) = match name.split_once('.') {
-            Some((base, axis)) => (base, Some(["x", "y", "z"].iter().position(|&name| name == axis)?)),
+            Some((base, axis)) => (base, Some(["x", "y", "z", "w"].iter().position(|&name| name == axis)?)),
             None => (name, None),
         };
         let read: fn(&Thread, usize) -> u32 = match (base, axis) {
+            ("%tid" | "%ntid" | "%ctaid" | "%nctaid", Some(3)) => |_, _| 0,
+            (_, Some(3)) => return None,
             ("%tid", Some(_)) => |thread, axis| thread.launch.thread_index(thread.number)[axis],
             ("%ntid", Some(_)) => |thread, axis| thread.launch.block[axis],
             ("%ctaid" | "%clusterid", Some(_)) => |thread, axis| thread.block[axis],

@@ -4,7 +4,7 @@ use std::num::FpCategory;
 
 use super::{Decoded, Decoder};
 use crate::float::{BF16, F16, F32, F64, Format, Rounding};
-use crate::ptx::types::{PREDICATE, Type};
+use crate::ptx::types::{Kind, PREDICATE, Type};
 
 /// How an instruction reads its floats and writes its result.
 #[derive(Clone, Copy)]
@@ -76,6 +76,18 @@ impl Decoder<'_, '_> {
         mode: Mode,
         operation: impl Fn([f64; N]) -> f64 + Send + Sync + 'static,
     ) -> Decoded {
+        // In `add.f32.f16` and its like, all operands but the last have the second type.
+        if N > 1
+            && ty.bits == 32
+            && let Some(narrow) = self.modifiers.choose(&[("f16", F16), ("bf16", BF16)])
+        {
+            let types =
+                std::array::from_fn(|index| if index + 1 < N { Type::scalar(Kind::Float(narrow), 16) } else { ty });
+            let formats = types.map(|ty| ty.format().unwrap_or(F32));
+            return self.compute(ty, types, move |inputs: [u64; N]| {
+                mode.write(operation(std::array::from_fn(|index| formats[index].decode(inputs[index]))))
+            });
+        }
         let element = move |inputs: [u64; N]| mode.write(operation(inputs.map(|bits| mode.read(bits))));
         self.compute(ty, [ty; N], move |inputs| ty.each(inputs, &element))
     }

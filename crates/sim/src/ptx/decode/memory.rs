@@ -76,6 +76,9 @@ impl Decoder<'_, '_> {
                 ..access
             });
         };
+        // llc widens a load from the end of a parameter into its padding.
+        let may_be_widened = self.opcode == "ld" && space == Space::Parameter;
+        let checked_bytes = if may_be_widened { 1 } else { element.bytes() * count as u64 };
         let (home, start) = match self.binding(name)? {
             Binding::Register(register) if register.bits >= 32 && register.count == 1 => {
                 return Ok(Access {
@@ -86,7 +89,7 @@ impl Decoder<'_, '_> {
                 });
             }
             Binding::Register(_) => return Err(format!("`{name}` cannot hold an address")),
-            Binding::Frame { size: Some(size), .. } if offset.saturating_add(element.bytes() * count as u64) > size => {
+            Binding::Frame { size: Some(size), .. } if offset >= size || offset + checked_bytes > size => {
                 return Err(format!("out of bounds: offset {} of `{name}`, which has {size} bytes", offset as i64));
             }
             Binding::Frame { space, offset, .. } => (space, offset),

@@ -97,7 +97,9 @@ impl<'a> Names<'a> {
         for (&Variable { space, size, align, .. }, binding) in variables {
             let offset = self.function.frame_size.next_multiple_of(align);
             *binding = Some(Binding::Frame { space, offset, size });
-            self.function.frame_size = offset + size.unwrap_or(0);
+            // A widened load may read a parameter's padding.
+            let unit = if space == Space::Parameter { align } else { 1 };
+            self.function.frame_size = offset + size.unwrap_or(0).next_multiple_of(unit);
             self.function.frame_align = self.function.frame_align.max(align);
         }
     }

@@ -129,6 +129,10 @@ impl<'a> Decoder<'_, 'a> {
         let elements: Vec<_> = match *self.operand()? {
             Operand::Vector(ref values) => values.iter().copied().map(Element::Written).collect(),
             Operand::Value(value) if count == 1 => vec![Element::Written(value)],
+            // A literal of 128 bits is its 64 bits, zero-extended.
+            Operand::Value(low @ Value::Literal(_)) if count == 2 => {
+                vec![Element::Written(low), Element::Written(Value::Literal(Literal::Integer(0)))]
+            }
             Operand::Value(Value::Name { name: "_", .. }) => return Ok(Vec::new()),
             Operand::Value(Value::Name { name, offset: 0, .. }) => match self.binding(name)? {
                 Binding::Register(whole) => (0..whole.count).map(|index| Element::Part(whole.part(index))).collect(),
