@@ -35,7 +35,13 @@ struct State {
 /// A pass that cannot fail and needs none of the target's state.
 macro_rules! simple {
     ($name:literal, $run:expr) => {
-        Pass { name: $name, run: |cx, _| Ok($run(cx)) }
+        Pass {
+            name: $name,
+            run: |cx, _| {
+                $run(cx);
+                Ok(())
+            },
+        }
     };
 }
 

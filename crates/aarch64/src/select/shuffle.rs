@@ -69,11 +69,14 @@ impl Selector<'_> {
     }
 
     fn shuffle(&mut self, first: Reg, second: Reg) {
-        let mask: SmallVec<[i32; 16]> = self.f.operands(self.inst)[3..].iter().map(|operand| operand.imm()).collect();
         let (from, bytes) = (self.f.ty(first), self.ty.element_bits() as i32 / 8);
         let lanes = from.lanes() as i32;
         // With one source, a lane may as well come from the second operand.
         let modulus = if first == second { lanes } else { 2 * lanes };
+        let mask: SmallVec<[i32; 16]> = self.f.operands(self.inst)[3..]
+            .iter()
+            .map(|lane| if lane.imm() < 0 { -1 } else { lane.imm() % modulus })
+            .collect();
         let follows = |source: &dyn Fn(i32) -> i32| {
             (0..).zip(&mask).all(|(lane, &wanted)| wanted < 0 || wanted == source(lane).rem_euclid(modulus))
         };
