@@ -1,0 +1,45 @@
+//! `cargo xtask`: installs and drives the outside tools. It depends on no other crate of the workspace.
+
+mod process;
+mod tools;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use process::{cargo, run};
+
+const USAGE: &str = "\
+Usage: cargo xtask <task>
+
+  test [FILTER]   install missing tools, then run rustfmt, clippy and the tests";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    match dispatch(&arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(arguments: &[String]) -> Result<()> {
+    match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
+        Some(("test", rest)) => test(rest),
+        Some(("help" | "--help" | "-h", _)) => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        Some((task, _)) => bail!("there is no task {task:?}\n\n{USAGE}"),
+        None => bail!("name a task\n\n{USAGE}"),
+    }
+}
+
+fn test(arguments: &[String]) -> Result<()> {
+    tools::install_missing(tools::FOR_TESTS)?;
+    run(cargo().args(["fmt", "--all", "--check"]))?;
+    run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
+    run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments))
+}

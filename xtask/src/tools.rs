@@ -1,0 +1,78 @@
+//! The outside tools, and how to get those that are missing.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::process::{read, run};
+
+pub struct Tool {
+    /// A program on the `PATH`, or an absolute path, that shows the tool to be installed.
+    sign: &'static str,
+    source: Source,
+}
+
+enum Source {
+    Debian(&'static str),
+    Rustup(&'static str),
+}
+
+const fn tool(sign: &'static str, source: Source) -> Tool {
+    Tool { sign, source }
+}
+
+use Source::{Debian, Rustup};
+
+pub const FOR_TESTS: &[Tool] = &[
+    tool("llc-22", Debian("llvm-22")),
+    tool("FileCheck-22", Debian("llvm-22-tools")),
+    tool("clang-22", Debian("clang-22")),
+    tool("qemu-aarch64", Debian("qemu-user")),
+    tool("aarch64-linux-gnu-gcc", Debian("gcc-aarch64-linux-gnu")),
+    tool("/usr/aarch64-linux-gnu/include/stdio.h", Debian("libc6-dev-arm64-cross")),
+    tool("cargo-fmt", Rustup("rustfmt")),
+    tool("cargo-clippy", Rustup("clippy")),
+];
+
+impl Tool {
+    fn is_installed(&self) -> bool {
+        match self.source {
+            // rustup puts a proxy on the `PATH` even for a component that it lacks.
+            Rustup(_) => Command::new(self.sign).arg("--version").output().is_ok_and(|ran| ran.status.success()),
+            Debian(_) if Path::new(self.sign).is_absolute() => Path::new(self.sign).exists(),
+            Debian(_) => env::split_paths(&env::var_os("PATH").unwrap_or_default())
+                .any(|folder| folder.join(self.sign).is_file()),
+        }
+    }
+}
+
+pub fn install_missing(tools: &[Tool]) -> Result<()> {
+    let mut packages = Vec::new();
+    for tool in tools.iter().filter(|tool| !tool.is_installed()) {
+        match tool.source {
+            Debian(package) => packages.push(package),
+            Rustup(component) => run(Command::new("rustup").args(["component", "add", component]))?,
+        }
+    }
+    if !packages.is_empty() {
+        install_from_debian(&packages).with_context(|| format!("cannot install {}", packages.join(", ")))?;
+    }
+    for tool in tools {
+        ensure!(tool.is_installed(), "{} is still missing after its package was installed", tool.sign);
+    }
+    Ok(())
+}
+
+fn install_from_debian(packages: &[&str]) -> Result<()> {
+    eprintln!("Installing {}", packages.join(", "));
+    let is_root = read(Command::new("id").arg("-u"))?.trim() == "0";
+    let apt_get = |arguments: &[&str]| {
+        let words = ["sudo", "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "--quiet", "--yes"];
+        let words = &words[usize::from(is_root)..];
+        run(Command::new(words[0]).args(&words[1..]).args(arguments))
+    };
+    apt_get(&["update"])?;
+    apt_get(&[&["install", "--no-install-recommends"], packages].concat())
+}
