@@ -1,0 +1,55 @@
+//! Runs every test of the compiler as a whole. `tests/README.md` says how to write one.
+
+mod calls;
+mod command_line;
+mod compiler;
+mod directives;
+mod far_branches;
+mod file;
+mod objects;
+mod scratch;
+mod target;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use libtest_mimic::{Arguments, Trial};
+
+use scratch::Scratch;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn main() -> Result<ExitCode> {
+    let arguments = Arguments::from_args();
+    let mut trials = Vec::new();
+    for (base, folder) in [("tests/cases", ""), ("", "examples")] {
+        let base = Path::new(ROOT).join(base);
+        for path in files_under(&base.join(folder))? {
+            trials.extend(file::trials(&path.strip_prefix(&base)?.to_string_lossy(), &path));
+        }
+    }
+    trials.extend(far_branches::trials());
+    trials.extend(command_line::trials());
+    Ok(libtest_mimic::run(&arguments, trials).exit_code())
+}
+
+fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() { files.extend(files_under(&path)?) } else { files.push(path) }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// A test with a folder of its own, which is kept if it fails.
+fn trial(name: String, body: impl FnOnce(&Scratch) -> Result<()> + Send + 'static) -> Trial {
+    Trial::test(name.clone(), move || {
+        let scratch = Scratch::new(&name)?;
+        body(&scratch).map_err(|error| format!("{error:#}\nThe files are in {}", scratch.path("").display()))?;
+        Ok(scratch.remove()?)
+    })
+}
