@@ -1,0 +1,6 @@
+; ERROR: in @pause:
+; ERROR: inline assembly
+define void @pause() {
+  call void asm sideeffect "yield", ""()
+  ret void
+}
