@@ -37,7 +37,11 @@ pub fn command(scratch: &Scratch) -> Command {
 pub fn build(scratch: &Scratch, target: &Target, source: &Path, flags: &[&str]) -> Result<()> {
     let compile = |tercet_flags: &[&str], output: [&str; 3]| {
         let mut command = command(scratch);
-        command.args(["-mtriple", target.triple]).args(flags).args(if is_llc() { &[] } else { tercet_flags });
+        command.args(["-mtriple", target.triple]).args(flags).args(if is_llc() {
+            &["-global-isel=false"]
+        } else {
+            tercet_flags
+        });
         command.args(output).arg(source).succeed()
     };
     compile(&["-j1", "-verify-machineinstrs"], ["-filetype=obj", "-o", DIRECT_OBJECT])?;

@@ -6,6 +6,7 @@ mod compiler;
 mod directives;
 mod far_branches;
 mod file;
+mod generated;
 mod objects;
 mod scratch;
 mod target;
@@ -31,6 +32,7 @@ fn main() -> Result<ExitCode> {
         }
     }
     trials.extend(far_branches::trials());
+    trials.extend(generated::trials()?);
     trials.extend(command_line::trials());
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
 }

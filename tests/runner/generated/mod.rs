@@ -1,0 +1,146 @@
+//! Seeded random functions, free of undefined behaviour, that must do what llc's build of them does.
+
+mod builder;
+mod control_flow;
+mod float;
+mod idioms;
+mod integer;
+mod types;
+mod vector;
+
+use std::env;
+use std::fmt::Write;
+use std::ops::Range;
+
+use anyhow::{Context, Result, bail, ensure};
+use fastrand::Rng;
+use libtest_mimic::Trial;
+
+use crate::compiler::{self, DIRECT_OBJECT, LEVELS};
+use crate::scratch::{Run, Scratch};
+use crate::target::{TARGETS, Target};
+use crate::trial;
+use builder::{Builder, Case, INPUT_BYTES, OUTPUT_BYTES, ROWS};
+use types::Type;
+
+const DEFAULT_SEEDS: Range<u64> = 0..2;
+
+/// A name, how many cases a seed gives, and what writes one.
+type Family = (&'static str, usize, fn(&mut Builder));
+
+const FAMILIES: &[Family] = &[
+    ("integers", 300, |b| chain(b, Type::any_integer)),
+    ("floats", 150, |b| chain(b, Type::any_float)),
+    ("integer-vectors", 120, |b| chain(b, Type::any_integer_vector)),
+    ("float-vectors", 60, |b| chain(b, Type::any_float_vector)),
+    ("idioms", 400, idioms::case),
+    ("control-flow", 10, control_flow::case),
+];
+
+/// Up to three operations, each on the result of the one before.
+fn chain(b: &mut Builder, first_type: fn(&mut Rng) -> Type) {
+    let ty = first_type(&mut b.rng);
+    let mut value = b.input(ty);
+    for _ in 0..b.pick(&[1, 1, 2, 3]) {
+        if b.one_in(4) {
+            b.output(&value);
+        }
+        value = b.step(&value);
+    }
+    b.output(&value);
+}
+
+pub fn trials() -> Result<Vec<Trial>> {
+    let mut trials = Vec::new();
+    for target in TARGETS {
+        for seed in seeds().context("TERCET_SEEDS must be a number, or a range such as 10..20")? {
+            for &(family, count, write) in FAMILIES {
+                trials.push(trial(format!("{}::generated/{family}/{seed}", target.name), move |scratch| {
+                    let mut rng = Rng::with_seed(seed);
+                    let cases: Vec<_> = (0..count).map(|number| Builder::case(number, rng.fork(), write)).collect();
+                    check(scratch, target, &cases)
+                }));
+            }
+        }
+    }
+    Ok(trials)
+}
+
+fn seeds() -> Result<Range<u64>> {
+    let Ok(text) = env::var("TERCET_SEEDS") else { return Ok(DEFAULT_SEEDS) };
+    Ok(match text.split_once("..") {
+        Some((first, end)) => first.parse()?..end.parse()?,
+        None => text.parse()?..text.parse::<u64>()? + 1,
+    })
+}
+
+/// On a failure, halves the cases until one is left, and shows it.
+fn check(scratch: &Scratch, target: &Target, mut cases: &[Case]) -> Result<()> {
+    let wanted = reference(scratch, target, cases).context("llc's build fails")?;
+    let mut wanted = &wanted[..];
+    for level in LEVELS {
+        let Err(whole) = compare(scratch, target, level, cases, wanted) else { continue };
+        while cases.len() > 1 {
+            let half = cases.len() / 2;
+            let (front, back) = (cases.split_at(half), wanted.split_at(half * ROWS * OUTPUT_BYTES));
+            let front_fails = compare(scratch, target, level, front.0, back.0).is_err();
+            (cases, wanted) = if front_fails { (front.0, back.0) } else { (front.1, back.1) };
+        }
+        let Err(error) = compare(scratch, target, level, cases, wanted) else {
+            return Err(whole.context(format!("at {level}, with no one case to blame")));
+        };
+        let text = &cases[0].text;
+        bail!("at {level}: {error:#}\n{}", if text.lines().count() < 80 { text } else { "The case is in cases.ll." });
+    }
+    Ok(())
+}
+
+fn reference(scratch: &Scratch, target: &Target, cases: &[Case]) -> Result<Vec<u8>> {
+    write_module(scratch, cases)?;
+    target.compile_reference(scratch, "cases.ll", "reference.o")?;
+    run(scratch, target, "reference.o", cases)
+}
+
+fn compare(scratch: &Scratch, target: &Target, level: &str, cases: &[Case], wanted: &[u8]) -> Result<()> {
+    write_module(scratch, cases)?;
+    compiler::build(scratch, target, "cases.ll".as_ref(), &[level, "-relocation-model=pic"])?;
+    let got = run(scratch, target, DIRECT_OBJECT, cases)?;
+    let Some(at) = got.iter().zip(wanted).position(|(got, wanted)| got != wanted) else { return Ok(()) };
+    let (row, start) = (at / OUTPUT_BYTES, at - at % OUTPUT_BYTES);
+    let case = &cases[row / ROWS];
+    let mut message = format!("{} differs from llc's build", case.name);
+    for slot in &case.inputs {
+        write!(message, "\n  {}", slot.show(&case.rows[row % ROWS * INPUT_BYTES..]))?;
+    }
+    for slot in &case.outputs {
+        let (got, wanted) = (slot.show(&got[start..]), slot.show(&wanted[start..]));
+        if got != wanted {
+            write!(message, "\n  got    {got}\n  wanted {wanted}")?;
+        }
+    }
+    bail!(message)
+}
+
+fn write_module(scratch: &Scratch, cases: &[Case]) -> Result<()> {
+    let mut text: String = cases.iter().map(|case| case.text.as_str()).collect();
+    let pointers: Vec<_> = cases.iter().map(|case| format!("ptr {}", case.name)).collect();
+    writeln!(text, "@cases = constant [{} x ptr] [{}]", cases.len(), pointers.join(", "))?;
+    let sizes = [
+        ("case_count", cases.len()),
+        ("row_count", ROWS),
+        ("input_bytes", INPUT_BYTES),
+        ("output_bytes", OUTPUT_BYTES),
+    ];
+    for (name, size) in sizes {
+        writeln!(text, "@{name} = constant i32 {size}")?;
+    }
+    scratch.write("cases.ll", text)?;
+    scratch.write("inputs", cases.iter().map(|case| &case.rows[..]).collect::<Vec<_>>().concat())
+}
+
+fn run(scratch: &Scratch, target: &Target, object: &str, cases: &[Case]) -> Result<Vec<u8>> {
+    target.link(scratch, "program").arg(target.support("rows.c")?).args([object, "-lm"]).succeed()?;
+    let output = target.execute(scratch, "program").arg("inputs").succeed()?;
+    ensure!(output.len() == cases.len() * ROWS * OUTPUT_BYTES, "the program stopped early");
+    Ok(output)
+}
