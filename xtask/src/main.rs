@@ -1,5 +1,6 @@
 //! `cargo xtask`: installs and drives the outside tools. It depends on no other crate of the workspace.
 
+mod bench;
 mod process;
 mod tools;
 
@@ -12,7 +13,11 @@ use process::{cargo, run};
 const USAGE: &str = "\
 Usage: cargo xtask <task>
 
-  test [FILTER]   install missing tools, then run rustfmt, clippy and the tests";
+  test [FILTER]   install missing tools, then run rustfmt, clippy and the tests
+  bench           measure tercet beside llc-22 on real programs, as Markdown tables
+    --only NAME     one of sqlite, lua, zstd and bzip2; may be repeated
+    --rounds N      how often to compile each; the quickest round counts (default: 3)
+    --compiler PATH measure this program instead of a fresh release build";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -28,6 +33,7 @@ fn main() -> ExitCode {
 fn dispatch(arguments: &[String]) -> Result<()> {
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => test(rest),
+        Some(("bench", rest)) => bench::bench(rest),
         Some(("help" | "--help" | "-h", _)) => {
             println!("{USAGE}");
             Ok(())
@@ -38,7 +44,7 @@ fn dispatch(arguments: &[String]) -> Result<()> {
 }
 
 fn test(arguments: &[String]) -> Result<()> {
-    tools::install_missing(tools::FOR_TESTS)?;
+    tools::install_missing(&[tools::FOR_PROGRAMS, tools::FOR_CHECKS])?;
     run(cargo().args(["fmt", "--all", "--check"]))?;
     run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
     run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments))

@@ -25,13 +25,17 @@ const fn tool(sign: &'static str, source: Source) -> Tool {
 
 use Source::{Debian, Rustup};
 
-pub const FOR_TESTS: &[Tool] = &[
+/// What builds and runs programs for AArch64.
+pub const FOR_PROGRAMS: &[Tool] = &[
     tool("llc-22", Debian("llvm-22")),
-    tool("FileCheck-22", Debian("llvm-22-tools")),
     tool("clang-22", Debian("clang-22")),
     tool("qemu-aarch64", Debian("qemu-user")),
     tool("aarch64-linux-gnu-gcc", Debian("gcc-aarch64-linux-gnu")),
     tool("/usr/aarch64-linux-gnu/include/stdio.h", Debian("libc6-dev-arm64-cross")),
+];
+
+pub const FOR_CHECKS: &[Tool] = &[
+    tool("FileCheck-22", Debian("llvm-22-tools")),
     tool("cargo-fmt", Rustup("rustfmt")),
     tool("cargo-clippy", Rustup("clippy")),
 ];
@@ -48,9 +52,10 @@ impl Tool {
     }
 }
 
-pub fn install_missing(tools: &[Tool]) -> Result<()> {
+pub fn install_missing(groups: &[&[Tool]]) -> Result<()> {
+    let tools = groups.iter().copied().flatten();
     let mut packages = Vec::new();
-    for tool in tools.iter().filter(|tool| !tool.is_installed()) {
+    for tool in tools.clone().filter(|tool| !tool.is_installed()) {
         match tool.source {
             Debian(package) => packages.push(package),
             Rustup(component) => run(Command::new("rustup").args(["component", "add", component]))?,

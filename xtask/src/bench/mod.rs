@@ -1,0 +1,109 @@
+//! `cargo xtask bench`: what tercet and llc spend on real programs, and what their code spends in turn.
+
+mod measure;
+mod programs;
+mod report;
+
+use std::fs;
+use std::path::{self, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::process::{cargo, run, workspace};
+use crate::tools;
+use measure::{Cost, Quality};
+use programs::{PROGRAMS, Program};
+
+const REFERENCE: &str = "llc-22";
+
+/// Each is given to clang too, so a level compiles the IR that it would meet in use.
+const LEVELS: [&str; 2] = ["-O2", "-O0"];
+
+struct Settings {
+    programs: Vec<&'static Program>,
+    rounds: u32,
+    compiler: Option<PathBuf>,
+}
+
+/// One program at one level. The pairs hold tercet's figures, then llc's.
+struct Row {
+    name: &'static str,
+    ir_instructions: u64,
+    costs: [Cost; 2],
+    qualities: [Quality; 2],
+}
+
+pub fn bench(arguments: &[String]) -> Result<()> {
+    let settings = Settings::parse(arguments)?;
+    tools::install_missing(&[tools::FOR_PROGRAMS])?;
+    let tercet = match settings.compiler {
+        Some(path) => path,
+        None => {
+            run(cargo().args(["build", "--release", "--bin", "tercet", "--target-dir", "target"]))?;
+            workspace().join("target/release/tercet")
+        }
+    };
+    let compilers = [tercet, REFERENCE.into()];
+    let mut tables = report::heading(settings.rounds);
+    for level in LEVELS {
+        let rows = settings.programs.iter().map(|program| {
+            eprintln!("Measuring {} at {level}", program.name);
+            measure_row(program, level, &compilers, settings.rounds)
+                .with_context(|| format!("{} at {level}", program.name))
+        });
+        tables += &report::tables(level, &rows.collect::<Result<Vec<_>>>()?);
+    }
+    print!("{tables}");
+    Ok(())
+}
+
+impl Settings {
+    fn parse(arguments: &[String]) -> Result<Self> {
+        let mut settings = Self { programs: Vec::new(), rounds: 3, compiler: None };
+        let mut words = arguments.iter();
+        while let Some(flag) = words.next() {
+            let mut value = || words.next().with_context(|| format!("{flag} needs a value"));
+            match flag.as_str() {
+                "--only" => settings.programs.push(Program::named(value()?)?),
+                "--rounds" => settings.rounds = value()?.parse().context("--rounds takes a number")?,
+                "--compiler" => settings.compiler = Some(path::absolute(value()?)?),
+                _ => bail!("bench has no flag {flag}; `cargo xtask help` lists them"),
+            }
+        }
+        ensure!(settings.rounds > 0, "--rounds must be at least 1");
+        if settings.programs.is_empty() {
+            settings.programs.extend(PROGRAMS);
+        }
+        Ok(settings)
+    }
+}
+
+fn measure_row(program: &Program, level: &str, compilers: &[PathBuf; 2], rounds: u32) -> Result<Row> {
+    let modules = program.modules(level)?;
+    let folders = [cache("tercet")?, cache("llc")?];
+    let mut costs = [Cost { cpu: Duration::MAX, wall: Duration::MAX, peak_bytes: 0 }; 2];
+    // The compilers take turns, so that a busy spell of the machine hits both.
+    for _ in 0..rounds {
+        for side in 0..2 {
+            costs[side] = costs[side].best(measure::compile(&compilers[side], level, &modules, &folders[side])?);
+        }
+    }
+    let (ours, our_output) = measure::execute(&modules, &folders[0])?;
+    let (theirs, their_output) = measure::execute(&modules, &folders[1])?;
+    ensure!(our_output == their_output, "tercet's build prints\n{our_output}but llc's prints\n{their_output}");
+    let ir_instructions = modules.iter().map(|module| programs::count_instructions(module)).sum::<Result<_>>()?;
+    Ok(Row { name: program.name, ir_instructions, costs, qualities: [ours, theirs] })
+}
+
+/// A folder for what the benchmark fetches and builds.
+fn cache(name: &str) -> Result<PathBuf> {
+    let folder = workspace().join("target/bench").join(name);
+    fs::create_dir_all(&folder)?;
+    Ok(folder)
+}
+
+/// One of the benchmark's own C files.
+fn own_file(name: &str) -> PathBuf {
+    workspace().join("xtask/bench").join(name)
+}
