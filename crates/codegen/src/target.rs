@@ -1,7 +1,7 @@
 //! What the shared passes ask of a target.
 
 use tercet_ir::{CallingConvention, ParamAttributes, Result, Type};
-use tercet_mir::{Machine, Opcode, Reg};
+use tercet_mir::{Function, Inst, Machine, Opcode, Reg};
 
 use crate::translate::{Parts, Translator};
 
@@ -50,6 +50,8 @@ pub struct Rules {
     pub has_space: fn(u32) -> bool,
     /// Whether code may call the C library and the compiler's run-time library.
     pub has_library: bool,
+    /// Whether the optimizing pipeline has [`crate::passes::share_slots`], which takes the lifetime markers.
+    pub shares_slots: bool,
 }
 
 pub trait Target: Sync {
@@ -65,6 +67,12 @@ pub trait Target: Sync {
     /// the floating-point or else of the wider side. The basic scalar integer operations are taken for granted.
     fn supports(&self, opcode: Opcode, ty: Type) -> bool;
 
+    /// The unconditional branch, whose only operand is its block.
+    fn jump(&self) -> Opcode;
+
+    /// Makes a selected conditional branch test the opposite condition. Its last operand is its block.
+    fn invert_branch(&self, f: &mut Function, branch: Inst);
+
     /// Emits `ENTRY`, and gives each parameter its parts.
     fn lower_entry(&self, t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<()>;
 
@@ -78,5 +86,6 @@ pub trait Target: Sync {
     /// `name` is without `llvm.`, and is tried with fewer and fewer of its suffixes.
     fn find_intrinsic(&self, name: &str) -> Option<TargetIntrinsic>;
 
-    fn lower_intrinsic(&self, t: &mut Translator<'_>, number: u16, result: Type, arguments: &[Passed]) -> Result<Parts>;
+    fn lower_intrinsic(&self, t: &mut Translator<'_>, number: u16, result: Type, arguments: &[Passed])
+    -> Result<Parts>;
 }

@@ -5,19 +5,8 @@
 
 use crate::{Opcode, OpcodeInfo, Properties};
 
-macro_rules! opcodes {
-    ($($(#[$doc:meta])* $name:ident $(: $($property:ident)|+)?,)*) => {
-        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        enum Number { $($name),* }
-        $($(#[$doc])* pub const $name: Opcode = Opcode(Number::$name as u16);)*
-        pub const INFO: &[OpcodeInfo] = &[$(OpcodeInfo {
-            name: stringify!($name),
-            properties: Properties::empty()$($(.union(Properties::$property))+)?,
-        }),*];
-    };
-}
-
-opcodes! {
+crate::opcodes! {
+    0;
     /// `value, block` for each predecessor.
     PHI,
     /// A phi over [`crate::Graph::Lanes`].
@@ -35,9 +24,9 @@ opcodes! {
     ENTRY: SIDE_EFFECTS,
     /// An empty statement: it only constrains registers and the order of instructions.
     INLINEASM: SIDE_EFFECTS | LOADS | STORES,
-    /// `slot`
+    /// `address` of a local whose contents matter from here on.
     LIFETIME_START: SIDE_EFFECTS,
-    /// `slot`
+    /// `address`
     LIFETIME_END: SIDE_EFFECTS,
     /// `source, bytes`: the allocator's move between physical registers.
     MOVE,
@@ -45,8 +34,6 @@ opcodes! {
     SPILL: STORES,
     /// `slot, offset, bytes`
     RELOAD: LOADS,
-    /// `index` into the function's unwind rules.
-    CFI_INSTRUCTION: SIDE_EFFECTS,
     /// Ends a block that control never leaves.
     UNREACHABLE: TERMINATOR | BARRIER,
 

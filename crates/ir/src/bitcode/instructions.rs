@@ -3,7 +3,7 @@
 use super::body::BodyReader;
 use super::codes::{self, function as code, pick, unknown};
 use super::stream::{Fields, signed, too_short};
-use super::types::TypeEntry;
+use super::types::{TypeEntry, refuse_scalable};
 use super::values::Slot;
 use crate::{Access, CompoundKind, Error, Flags, Op, Result, Scope, Type, ValueKind};
 
@@ -39,7 +39,7 @@ impl BodyReader<'_> {
             code::BINARY => {
                 let ty = self.push_typed(fields)?.ty;
                 self.push_untyped(fields)?;
-                let (op, flags) = codes::binary(fields.next()?, fields.or_zero(), self.lane(ty))?;
+                let (op, flags) = codes::binary(fields.next()?, fields.or_zero(), self.lane(ty)?)?;
                 (op, flags, plain(ty))
             }
             code::CAST => {
@@ -83,7 +83,7 @@ impl BodyReader<'_> {
             code::EXTRACT_ELEMENT => {
                 let vector = self.push_typed(fields)?;
                 self.push_typed(fields)?;
-                (Op::ExtractElement, NO_FLAGS, plain(self.lane(vector.ty)))
+                (Op::ExtractElement, NO_FLAGS, plain(self.lane(vector.ty)?))
             }
             code::INSERT_ELEMENT => {
                 let vector = self.push_typed(fields)?;
@@ -95,7 +95,7 @@ impl BodyReader<'_> {
                 let first = self.push_typed(fields)?;
                 self.push_untyped(fields)?;
                 let mask = self.push_typed(fields)?;
-                (Op::ShuffleVector, NO_FLAGS, plain(self.shaped_like(mask.ty, self.lane(first.ty))?))
+                (Op::ShuffleVector, NO_FLAGS, plain(self.shaped_like(mask.ty, self.lane(first.ty)?)?))
             }
             code::EXTRACT_VALUE => {
                 let aggregate = self.push_typed(fields)?.ty;
@@ -200,27 +200,17 @@ impl BodyReader<'_> {
         numbers.iter().try_for_each(|&number| self.push_block(number))
     }
 
-    /// The type of each lane of a fixed or scalable vector; any other type itself.
+    /// The type of each lane of a vector; any other type itself.
     #[inline(always)]
-    fn lane(&self, ty: Type) -> Type {
-        match self.types().compound_kind(ty) {
-            Some(CompoundKind::Scalable { .. }) => self.types().members(ty)[0],
-            _ => ty.element(),
-        }
+    fn lane(&self, ty: Type) -> Result<Type> {
+        refuse_scalable(self.types(), ty).map(Type::element)
     }
 
     /// `lane`, or a vector of it if `shape` is a vector.
     #[inline(always)]
-    fn shaped_like(&mut self, shape: Type, lane: Type) -> Result<Type> {
-        match self.types().compound_kind(shape) {
-            Some(kind @ CompoundKind::Scalable { .. }) => self.intern(kind, &[lane]),
-            _ if shape.is_vector() => Type::checked_vector(lane, shape.lanes().into()),
-            _ => Ok(lane),
-        }
-    }
-
-    fn intern(&mut self, kind: CompoundKind, members: &[Type]) -> Result<Type> {
-        self.body.types.intern(Some(&self.module.types), &self.module.layout, kind, members)
+    fn shaped_like(&self, shape: Type, lane: Type) -> Result<Type> {
+        let shape = refuse_scalable(self.types(), shape)?;
+        if shape.is_vector() { Type::checked_vector(lane, shape.lanes().into()) } else { Ok(lane) }
     }
 
     /// Keeps the indices of a member of an aggregate. Returns where, and the member's type.
@@ -341,7 +331,8 @@ impl BodyReader<'_> {
         // `weak`: a strong exchange serves for it.
         fields.next()?;
         access.align = self.atomic_alignment(fields.or_zero(), ty)?;
-        let pair = self.intern(CompoundKind::Struct { packed: false }, &[ty, Type::I1])?;
+        let kind = CompoundKind::Struct { packed: false };
+        let pair = self.body.types.intern(Some(&self.module.types), &self.module.layout, kind, &[ty, Type::I1])?;
         Ok((Op::CmpXchg { access, failure }, flags, plain(pair)))
     }
 
