@@ -54,9 +54,9 @@ pub fn trials() -> Result<Vec<Trial>> {
     let mut trials = Vec::new();
     for target in TARGETS {
         for seed in seeds().context("TERCET_SEEDS must be a number, or a range such as 10..20")? {
-            for &(family, count, write) in FAMILIES {
+            for (stream, &(family, count, write)) in (0u64..).zip(FAMILIES) {
                 trials.push(trial(format!("{}::generated/{family}/{seed}", target.name), move |scratch| {
-                    let mut rng = Rng::with_seed(seed);
+                    let mut rng = Rng::with_seed(seed ^ stream << 56);
                     let cases: Vec<_> = (0..count).map(|number| Builder::case(number, rng.fork(), write)).collect();
                     check(scratch, target, &cases)
                 }));
