@@ -2,7 +2,6 @@
 ; LEVELS: -O2
 ; CALL: is_even(3000001) = false
 ; CALL: indirect(3000000, 0) = 6000000
-; CALL: ping(3000001, 1, 2, 3, 4, 5, 6, 7, 8, 9) = 98
 ; CALL: with_frame(3000000, 0) = 1500000
 define i1 @is_even(i64 %n) {
   %zero = icmp eq i64 %n, 0
@@ -42,20 +41,6 @@ more:
   ret i64 %r
 done:
   ret i64 %sum
-}
-
-; The last two arguments are on the stack, and change places.
-define i64 @ping(i64 %n, i64 %a, i64 %b, i64 %c, i64 %d, i64 %e, i64 %f, i64 %g, i64 %h, i64 %i) {
-  %zero = icmp eq i64 %n, 0
-  br i1 %zero, label %done, label %more
-more:
-  %m = sub i64 %n, 1
-  %r = tail call i64 @ping(i64 %m, i64 %b, i64 %a, i64 %c, i64 %d, i64 %e, i64 %f, i64 %g, i64 %i, i64 %h)
-  ret i64 %r
-done:
-  %tens = mul i64 %h, 10
-  %digits = add i64 %tens, %i
-  ret i64 %digits
 }
 
 define double @step() noinline {

@@ -160,10 +160,11 @@ impl Builder {
     }
 
     pub fn output(&mut self, value: &Value) {
+        // llc misplaces lanes when it stores the result of a compare as `<3 x i8>`.
+        let bits = value.ty.container().bits.max(if value.ty.count() == 3 { 32 } else { 8 });
+        let stored = if value.ty.is_float { self.without_payload(value) } else { self.resize(value, bits) };
         let offset = self.case.outputs.last().map_or(FREE_OUTPUT_BYTES, Slot::end);
-        assert!(offset + value.ty.bytes() <= OUTPUT_BYTES, "the outputs do not fit in a row");
-        let stored =
-            if value.ty.is_float { self.without_payload(value) } else { self.resize(value, value.ty.container().bits) };
+        assert!(offset + stored.ty.bytes() <= OUTPUT_BYTES, "the outputs do not fit in a row");
         let address = self.offset("%out", offset as i64);
         self.line(format!("store {stored}, ptr {address}, align 8"));
         self.case.outputs.push(Slot { value: stored, offset });

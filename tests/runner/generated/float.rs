@@ -23,7 +23,7 @@ impl Builder {
             }
             1 | 2 if integer.bits <= 128 => {
                 let operation = self.pick(&["fptosi", "fptoui"]);
-                if self.rng.bool() {
+                if self.rng.bool() && x.ty.bits < 128 && integer.bits <= 64 {
                     return self.intrinsic(&format!("{operation}.sat.{}", integer.mangled()), integer, &[x]);
                 }
                 let (magnitude, is_signed) = (self.intrinsic("fabs", x.ty, &[x]), operation == "fptosi");
@@ -58,7 +58,9 @@ impl Builder {
                 self.intrinsic("copysign", ty, &[&magnitude, &sign])
             }
             5 => {
-                let (name, (left, right)) = (self.pick(&["minnum", "maxnum", "minimum", "maximum"]), self.pair(x));
+                // llc cannot compile the last two for `fp128`.
+                let names = &["minnum", "maxnum", "minimum", "maximum"][..if ty.bits == 128 { 2 } else { 4 }];
+                let (name, (left, right)) = (self.pick(names), self.pair(x));
                 let result = self.intrinsic(name, ty, &[&left, &right]);
                 if name.ends_with("num") { self.without_negative_zero(&result) } else { result }
             }

@@ -7,7 +7,7 @@ impl Builder {
     pub fn integer_step(&mut self, x: &Value) -> Value {
         match self.rng.u32(..12) {
             0..3 => self.change_type(x),
-            3 => self.with_overflow(x),
+            3 if x.ty.lanes.is_none() => self.with_overflow(x),
             _ => self.integer_operation(x),
         }
     }
@@ -25,7 +25,9 @@ impl Builder {
                 self.intrinsic(name, ty, &[&left, &right])
             }
             12 => {
-                let (name, (high, low), amount) = (self.pick(&["fshl", "fshr"]), self.pair(x), self.operand(ty));
+                let (name, (high, low)) = (self.pick(&["fshl", "fshr"]), self.pair(x));
+                // llc cannot take a variable amount modulo a width above 128.
+                let amount = if ty.bits > 128 { self.constant(ty) } else { self.operand(ty) };
                 let low = if self.one_in(3) { &high } else { &low };
                 self.intrinsic(name, ty, &[&high, low, &amount])
             }
