@@ -16,7 +16,8 @@ mod subtarget;
 
 use tercet_codegen::output::{self, Plan};
 use tercet_codegen::passes::{
-    combine, hoist, keep_order, place_blocks, share_slots, skip_empty_blocks, split_conditions,
+    combine, hoist, keep_order, merge_bytes, merge_tails, place_blocks, share_slots, sink, skip_empty_blocks,
+    split_conditions,
 };
 use tercet_codegen::{Compiled, Context, Format, Pass, Pipeline, Settings, Shared, translate};
 use tercet_ir::{Module, Result};
@@ -57,9 +58,11 @@ const PIPELINE: Pipeline<State> = Pipeline {
         TRANSLATE,
         simple!("stack-coloring", share_slots),
         simple!("combine", combine),
+        simple!("merge-bytes", merge_bytes),
         simple!("split-conditions", split_conditions),
         SELECT,
         simple!("aarch64-peephole", passes::peephole),
+        simple!("machine-sink", sink),
         simple!("hoist", hoist),
         ALLOCATE,
         FRAME,
@@ -71,7 +74,7 @@ const PIPELINE: Pipeline<State> = Pipeline {
 };
 
 fn lay_out(cx: &mut Context<'_>) {
-    if skip_empty_blocks(cx) {
+    if merge_tails(cx) | skip_empty_blocks(cx) {
         cx.update_flow();
     }
     place_blocks(cx);

@@ -145,10 +145,12 @@ impl<const N: usize> Walk<'_, N> {
             return !needed.meets(written);
         }
         let wasted = moves.len() as f32 * (1.0 - edge.probability);
+        // Edges into a busy merge often need the same code, and can share a block later.
+        let allowance = if self.flow.predecessors(target).len() > 3 && edge.probability < 0.7 { -1.0 } else { 0.3 };
         let leaves_frame = self.needs_frame(source) != self.needs_frame(target);
         if successors.len() > 8
             || leaves_frame
-            || wasted > edge.probability + 0.3
+            || wasted > edge.probability + allowance
             || written.len() as usize != moves.len()
         {
             return false;

@@ -77,6 +77,8 @@ pub(crate) struct BlockFacts {
     pub end: u32,
     calls_before: u32,
     pub calls: u32,
+    /// Whether an instruction names a slot.
+    pub uses_frame: bool,
     live_in: (u32, u32),
     /// Where its phis start in `phis`, and how many there are.
     phis: (u32, u32),
@@ -226,7 +228,7 @@ impl Liveness {
             self.values[phi.index()].in_phi = true;
             self.define(phi, block);
         });
-        let mut next = f.first(block);
+        let (mut next, mut uses_frame) = (f.first(block), false);
         while let Some(inst) = next {
             next = f.next(inst);
             if self.erase_copy(f, inst) || f.opcode(inst).is_phi() {
@@ -234,7 +236,10 @@ impl Liveness {
             }
             let mut results = 0;
             for &operand in f.operands(inst) {
-                let Operand::Virtual { role, fixed, reg } = operand else { continue };
+                let Operand::Virtual { role, fixed, reg } = operand else {
+                    uses_frame |= matches!(operand, Operand::Slot(_));
+                    continue;
+                };
                 if role.contains(Role::DEF) {
                     results += 1;
                     continue;
@@ -269,7 +274,7 @@ impl Liveness {
             entry = next;
         }
         let facts = &mut self.blocks[block.index()];
-        (facts.start, facts.end) = (start, self.events.len() as u32);
+        (facts.start, facts.end, facts.uses_frame) = (start, self.events.len() as u32, uses_frame);
         (facts.calls_before, facts.calls) = (calls_before, self.calls - calls_before);
     }
 

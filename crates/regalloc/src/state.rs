@@ -159,14 +159,22 @@ impl<const N: usize> Allocator<N> {
         }));
     }
 
-    /// The lowest block outside all loops that dominates every call.
+    /// The lowest block outside all loops that dominates every use of the frame, unless so much is live where its paths
+    /// join the others that moving it out of callee-saved registers would cost more than is saved.
     fn frame_block(&self, flow: &Flow, dominators: &Dominators) -> Block {
-        let calling = flow.order.iter().copied().filter(|block| self.live.blocks[block.index()].calls > 0);
-        let mut block = calling.reduce(|a, b| dominators.common(flow, a, b)).unwrap_or(Block::ENTRY);
-        while flow.loop_of(block).is_some() {
-            block = dominators.parent(flow, block);
+        let facts = |block: &Block| &self.live.blocks[block.index()];
+        let needing = flow.order.iter().copied().filter(|block| facts(block).calls > 0 || facts(block).uses_frame);
+        let mut top = needing.reduce(|a, b| dominators.common(flow, a, b)).unwrap_or(Block::ENTRY);
+        while flow.loop_of(top).is_some() {
+            top = dominators.parent(flow, top);
         }
-        block
+        let inside = |block| dominators.dominates(flow, top, block);
+        let later = flow.order[flow.position(top) as usize..].iter().copied().filter(|_| top != Block::ENTRY);
+        let joins =
+            later.filter(|&block| !inside(block) && flow.predecessors(block).iter().any(|edge| inside(edge.block)));
+        let (count, moves) =
+            joins.fold((0, 0), |(count, moves), join| (count + 1, moves + self.live.live_in(join).len()));
+        if count > 2 || moves > 3 || flow.frequency(top) > 0.99 { Block::ENTRY } else { top }
     }
 }
 

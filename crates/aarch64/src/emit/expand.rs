@@ -122,8 +122,8 @@ impl<S: Sink> Emitter<'_, S> {
             pseudo::BRindirect | pseudo::TCRETURNri => self.sink.put(BR, &[self.register(0)]),
             pseudo::TCRETURNdi => self.put_symbol(B, &mut [0], 0, (0, modifier::WHOLE)),
             pseudo::RET_ReallyLR => self.sink.put(RET, &[LR.0.into()]),
-            // An unwinder looks a return address up, so one must not be the first address past the function.
-            UNREACHABLE if self.f.layout.last() == Some(&self.f.block_of(self.inst)) => self.sink.put(BRK, &[1]),
+            // A function has at least one instruction, so that it has an address of its own.
+            UNREACHABLE if self.f.layout.len() == 1 && !self.f.frame.has_calls => self.sink.put(BRK, &[1]),
             ENTRY | INLINEASM | UNREACHABLE | IMPLICIT_DEF => {}
             _ => self.unwind_mark(opcode),
         }

@@ -1,4 +1,5 @@
-//! After allocation: folds the step of a pointer into a load or a store through it, and pairs neighbouring spills.
+//! After allocation: folds the step of a pointer into a load or a store through it, pairs neighbouring spills,
+//! and drops moves that change nothing.
 //!
 //!     $w1 = LDRBBui $x0, 0
 //!     $x0 = ADDXri $x0, 1, 0      =>      $x0, $w1 = LDRBBpost $x0, 1
@@ -6,7 +7,8 @@
 use tercet_aarch64_isa::op::*;
 use tercet_aarch64_isa::reg::SP;
 use tercet_codegen::Context;
-use tercet_mir::{Function, Inst, Operand, PhysReg, Properties, ops};
+use tercet_mir::generic::MOVE;
+use tercet_mir::{Function, Inst, Operand, PhysReg, Properties, Role, ops};
 
 use super::pair::{self, Site};
 
@@ -23,11 +25,24 @@ pub fn merge_accesses(cx: &mut Context<'_>) {
                 if site.base == SP.into() && pair::with_later(f, inst) {
                     next = after;
                 }
+            } else if f.opcode(inst) == MOVE && moves_back(f, inst) {
+                f.erase(inst);
             } else if let Some((pointer, step)) = pointer_step(f, inst) {
                 let _ = fold_into_earlier(f, inst, pointer, step) || fold_into_later(f, inst, pointer, step);
             }
         }
     }
+}
+
+/// Whether a move copies a register back to where it was just copied from.
+fn moves_back(f: &Function, inst: Inst) -> bool {
+    let registers = |inst| [0, 1].map(|index| f.operand(inst, index).physical());
+    let [to, from] = registers(inst);
+    let writes = |operand: &Operand| matches!(*operand, Operand::Physical { role, reg } if role.contains(Role::DEF) && (reg == to || reg == from));
+    let mut earlier = std::iter::successors(f.previous(inst), |&inst| f.previous(inst)).take(WINDOW);
+    let writer = earlier.find(|&inst| f.is(inst, Properties::CALL) || f.operands(inst).iter().any(writes));
+    // A vector register may also be written as a later member of a list.
+    to < SP && writer.is_some_and(|writer| f.opcode(writer) == MOVE && registers(writer) == [from, to])
 }
 
 /// The register that an instruction moves by a short constant, and the constant.

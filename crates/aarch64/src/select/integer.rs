@@ -201,6 +201,7 @@ impl Selector<'_> {
             Some(value) => {
                 (if signed { i32::try_from(value).is_ok() } else { u32::try_from(value).is_ok() }).then_some(reg)
             }
+            None if signed && self.f.produced_by(reg, G_SEXTLOAD).is_some() => Some(reg),
             None => self
                 .extension(reg)
                 .filter(|found| found.bits == 32 && found.signed == signed && self.may_fold(reg))

@@ -192,13 +192,7 @@ impl Selector<'_> {
     fn finish_access(&mut self, access: Access, data: Operand, address: Reg) {
         let (mut base, mut offset) = self.split_offset(address);
         if offset != 0 && access.at(offset).is_none() {
-            // Add the upper bits first, unless one move makes the whole offset and it can serve as an index.
-            let (upper, lower) = (offset & !0xfff, offset & 0xfff);
-            if (1 << 16..1 << 24).contains(&upper) && access.at(lower).is_some() && self.may_fold(address) {
-                (base, offset) = (self.f.build(ADDXri, Type::I64, ops![base, (upper >> 12) as i32, 12]), lower);
-            } else {
-                (base, offset) = (address, 0);
-            }
+            (base, offset) = self.anchor(base, offset, access, self.f.has_one_use(base)).unwrap_or((address, 0));
         }
         let (opcode, inst) = self.f.producer(base);
         let mut base_operand = Operand::from(base);
@@ -214,7 +208,7 @@ impl Selector<'_> {
                     return self.f.replace(self.inst, access.scaled, ops![data, page, low]);
                 }
             }
-            G_PTR_ADD | G_ADD if offset == 0 && self.may_fold(base) => {
+            G_PTR_ADD | G_ADD if offset == 0 && self.is_only_an_address(base) => {
                 let (index, by_word, signed, scaled) = self.index(self.f.reg(inst, 2), access);
                 let operands = ops![data, self.f.reg(inst, 1), index, u32::from(signed), u32::from(scaled)];
                 return self.f.replace(self.inst, access.indexed(by_word), operands);
@@ -223,6 +217,37 @@ impl Selector<'_> {
         }
         let (opcode, immediate) = access.at(offset).unwrap_or((access.scaled, 0));
         self.f.replace(self.inst, opcode, ops![data, base_operand, immediate]);
+    }
+
+    /// Whether every user of a sum can add its two registers itself, so that it need not be computed.
+    fn is_only_an_address(&mut self, sum: Reg) -> bool {
+        let is_access = |s: &Self, user| {
+            matches!(s.f.opcode(user), G_LOAD | G_SEXTLOAD | G_STORE) && s.f.reads_only_as(user, sum, 1)
+        };
+        let is_shared = !self.f.has_one_use(sum) && self.optimize;
+        self.may_fold(sum)
+            && (!is_shared
+                || self.f.use_count(sum) <= 4 && self.f.users(sum).into_iter().all(|user| is_access(self, user)))
+    }
+
+    /// For an offset that is out of reach: a register with the base plus the offset's upper bits, which the accesses
+    /// of one block share, and the rest of the offset. A `lone` access rather takes an offset that one move makes as
+    /// its index.
+    fn anchor(&mut self, base: Reg, offset: i64, access: Access, lone: bool) -> Option<(Reg, i64)> {
+        let (upper, lower) = (offset & !0xfff, offset & 0xfff);
+        let is_constant = self.f.is(self.f.defining_inst(base), tercet_mir::Properties::CONSTANT);
+        if !(1..1 << 24).contains(&upper) || access.at(lower).is_none() || (lone || is_constant) && upper < 1 << 16 {
+            return None;
+        }
+        if let Some(&(_, _, known)) = self.anchors.iter().find(|anchor| (anchor.0, anchor.1) == (base, upper)) {
+            // The accesses that have it come later.
+            self.f.move_to_cursor(self.f.defining_inst(known));
+            return Some((known, lower));
+        }
+        let anchor = self.f.build(ADDXri, Type::I64, ops![base, (upper >> 12) as i32, 12]);
+        self.anchors.truncate(7);
+        self.anchors.insert(0, (base, upper, anchor));
+        Some((anchor, lower))
     }
 
     /// The register for an index, and whether it is a word, signed and scaled.

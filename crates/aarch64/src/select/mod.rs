@@ -36,6 +36,8 @@ struct Selector<'a> {
     /// The generic instruction in hand, and the type of its first operand.
     inst: Inst,
     ty: Type,
+    /// The latest of [`Self::anchor`]'s registers in this block, each after its base and its offset.
+    anchors: smallvec::SmallVec<[(Reg, i64, Reg); 8]>,
 }
 
 pub fn select(cx: &mut Context<'_>) -> Result<()> {
@@ -46,8 +48,10 @@ pub fn select(cx: &mut Context<'_>) -> Result<()> {
         optimize: cx.optimize,
         inst: Inst::NONE,
         ty: Type::VOID,
+        anchors: Default::default(),
     };
     for &block in cx.flow.order.iter().rev() {
+        s.anchors.clear();
         let mut next = s.f.last(block);
         while let Some(inst) = next {
             next = s.f.previous(inst);

@@ -150,7 +150,7 @@ fn copy_short_targets(cx: &mut Context<'_>) {
         let target = target_of(f, last);
         let Some(end) = f.last(target).filter(|_| Some(target) != next && target != block) else { continue };
         let has_table = f.operands(end).iter().take(2).any(|operand| matches!(operand, Operand::JumpTable(_)));
-        let hot = cx.flow.frequency(block) >= 0.1;
+        let hot = cx.flow.frequency(block) >= if cx.flow.loop_of(block).is_some() { 1.0 } else { 0.3 };
         let longest = match branches(f, jump, target) {
             None if has_table => continue,
             None if f.is(end, Properties::RETURN) => {
@@ -169,7 +169,7 @@ fn copy_short_targets(cx: &mut Context<'_>) {
                     2
                 }
             }
-            Some((Some(_), _)) if hot => LONGEST_COPY,
+            Some((Some(_), _)) if hot && cx.flow.loop_of(block).is_some() => LONGEST_COPY,
             Some(_) => continue,
         };
         if f.insts(target).nth(longest).is_none() {

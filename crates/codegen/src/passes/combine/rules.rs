@@ -287,6 +287,15 @@ impl Combiner<'_> {
                 let sign = self.f.binary_with(G_AND, self.f.reg(inner, 1), 1 << (self.f.operand(inner, 2).imm() - 1));
                 against_zero(self, if constant == 0 { IntPredicate::Ne } else { IntPredicate::Eq }, sign)
             }
+            // Clearing the lowest bit that is set leaves nothing if there was at most one.
+            (IntPredicate::Ult, 2) | (IntPredicate::Ugt, 1) if opcode == G_CTPOP && self.f.has_one_use(left) => {
+                let less = self.f.binary_with(G_ADD, self.f.reg(inner, 1), -1);
+                let rest = self.f.binary(G_AND, self.f.reg(inner, 1), less);
+                against_zero(self, if constant == 2 { IntPredicate::Eq } else { IntPredicate::Ne }, rest)
+            }
+            (IntPredicate::Eq, 0) if opcode == G_ZEXT && self.f.ty(self.f.reg(inner, 1)) == Type::I1 => {
+                self.rewrite_with(inst, G_XOR, self.f.reg(inner, 1), 1)
+            }
             (IntPredicate::Ne, 0) if opcode == G_ZEXT && self.f.ty(self.f.reg(inner, 1)) == Type::I1 => {
                 Outcome::Same(self.f.reg(inner, 1))
             }
