@@ -25,6 +25,8 @@ pub struct FrameObject {
 #[derive(Debug, Default)]
 pub struct Frame {
     pub objects: Vec<FrameObject>,
+    /// The stack that the function's own named parameters take.
+    pub incoming_bytes: u64,
     /// The most stack that any call's arguments take.
     pub outgoing_bytes: u64,
     pub has_calls: bool,

@@ -93,6 +93,7 @@ pub fn lower_entry(t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<
         .map(|(ty, register)| arrive(t, ty, register))
         .collect();
     t.f.emit(ENTRY, &entry);
+    t.f.frame.incoming_bytes = assigner.stack_bytes;
     let mut start = 0;
     for (parameter, end) in parameters.iter_mut().zip(ends) {
         for index in start..end {
@@ -155,8 +156,10 @@ pub fn lower_call(t: &mut Translator<'_>, call: &CallSite<'_>) -> Result<Option<
     let is_weak = |callee| matches!(callee, tercet_object::Target::Symbol(index) if t.scope.module.globals[index as usize].linkage == tercet_ir::Linkage::ExternWeak);
     // The linker turns a call to a missing weak function into a no-op, which would be wrong for a jump.
     let may_jump = !matches!(call.callee, Callee::Direct(callee) if is_weak(callee));
-    let is_tail =
-        call.may_be_tail && may_jump && in_memory.is_empty() && results.is_some() && t.result_address.is_none();
+    // Parameters have left the stack on entry, so arguments can take their places. A copy might overlap its source.
+    let fits = assigner.stack_bytes <= t.f.frame.incoming_bytes
+        && in_memory.iter().all(|argument| matches!(argument.1, Place::Stack { .. }));
+    let is_tail = call.may_be_tail && may_jump && fits && results.is_some() && t.result_address.is_none();
     let opcodes = if is_tail { [pseudo::TCRETURNdi, pseudo::TCRETURNri] } else { [BL, BLR] };
     operands[0] = match call.callee {
         Callee::Direct(target) => t.f.symbol_operand(SymbolUse { target, offset: 0 }, modifier::WHOLE),
@@ -166,11 +169,18 @@ pub fn lower_call(t: &mut Translator<'_>, call: &CallSite<'_>) -> Result<Option<
         Callee::Indirect(address) => address.into(),
     };
     let opcode = opcodes[usize::from(matches!(call.callee, Callee::Indirect(_)))];
+    if !in_memory.is_empty() {
+        let own_area = is_tail.then(|| t.f.frame.add_incoming(0, assigner.stack_bytes));
+        let area = match own_area {
+            Some(slot) => t.f.slot_address(Type::I64, slot, 0),
+            None => t.f.build(G_OUTGOING_ARGUMENTS, Type::I64, ops![]),
+        };
+        store_arguments(t, area, &in_memory)?;
+    }
     if is_tail {
         t.f.emit(opcode, &operands);
         return Ok(None);
     }
-    store_arguments(t, &in_memory)?;
     t.f.frame.has_calls = true;
     t.f.frame.outgoing_bytes = t.f.frame.outgoing_bytes.max(assigner.stack_bytes.next_multiple_of(16));
     let Some(results) = results else {
@@ -196,11 +206,7 @@ pub fn lower_call(t: &mut Translator<'_>, call: &CallSite<'_>) -> Result<Option<
     ))
 }
 
-fn store_arguments(t: &mut Translator<'_>, arguments: &[(Reg, Place)]) -> Result<()> {
-    if arguments.is_empty() {
-        return Ok(());
-    }
-    let area = t.f.build(G_OUTGOING_ARGUMENTS, Type::I64, ops![]);
+fn store_arguments(t: &mut Translator<'_>, area: Reg, arguments: &[(Reg, Place)]) -> Result<()> {
     for &(value, place) in arguments {
         match place {
             Place::Copy { offset, bytes } => {

@@ -102,6 +102,9 @@ impl<'a> Translator<'a> {
         let arguments = self.passed_arguments(inst)?;
         let returned = arguments.iter().position(|argument| argument.attributes.flags.contains(ParamFlags::RETURNED));
         let same_result = returned.map(|position| self.body().operands(inst)[1 + position]);
+        if call.tail == TailKind::MustTail && !self.variadic_state.is_empty() {
+            return unsupported("a musttail call that forwards variadic arguments");
+        }
         let may_be_tail = call.tail == TailKind::MustTail || self.is_in_tail_position(index, inst, same_result);
         let site = CallSite {
             callee,
@@ -113,7 +116,7 @@ impl<'a> Translator<'a> {
         };
         let result = self.target.lower_call(self, &site)?;
         if result.is_some() && call.tail == TailKind::MustTail {
-            return unsupported("a musttail call with arguments in memory");
+            return unsupported("a musttail call with a byval argument, a result in memory or a weak callee");
         }
         Ok(result)
     }

@@ -10,6 +10,16 @@ use super::float::{Routines, routine};
 use super::intrinsic_table::{Intrinsic, fits};
 use super::{Extend, Parts, Translator, unsupported};
 
+fn fraction_bits(ty: Type) -> u32 {
+    match ty {
+        Type::HALF => 10,
+        Type::BFLOAT => 7,
+        Type::FLOAT => 23,
+        Type::DOUBLE => 52,
+        _ => 112,
+    }
+}
+
 impl Translator<'_> {
     /// The parts of the result, or `None` after a tail call.
     pub(super) fn intrinsic(
@@ -213,7 +223,7 @@ impl Translator<'_> {
             value = self.resize_float(value, Type::FLOAT)?;
         }
         if bits > 64 || !self.target.supports(G_FPTOSI, self.f.ty(value)) {
-            return unsupported(format_args!("a saturating conversion from {} to i{bits}", self.f.ty(value)));
+            return self.saturate_by_comparing(signed, value, bits);
         }
         let wide = self.container(bits.max(32)).bits();
         let mut result = self.float_to_int(signed, value, wide)?;
@@ -227,16 +237,30 @@ impl Translator<'_> {
         Ok(self.resize(&result, wide, bits, Extend::Any))
     }
 
+    /// For a conversion that does not saturate by itself. The limits are powers of two, so floats hold them exactly.
+    fn saturate_by_comparing(&mut self, signed: bool, value: Reg, bits: u32) -> Result<Parts> {
+        let (ty, magnitude) = (self.f.ty(value), bits - u32::from(signed));
+        let mut result = self.float_to_int(signed, value, bits)?;
+        let bias = (1u128 << (ty.bits() - fraction_bits(ty) - 2)) - 1;
+        let power = (bias + u128::from(magnitude)).min(2 * bias + 1) << fraction_bits(ty);
+        let largest = u128::MAX.checked_shr(128 - magnitude).unwrap_or(0);
+        let lowest = if signed { (power | 1 << (ty.bits() - 1), !largest) } else { (0, 0) };
+        let limits =
+            [(FloatPredicate::OGE, (power, largest)), (FloatPredicate::OLE, lowest), (FloatPredicate::UNO, (0, 0))];
+        for (predicate, (bound, number)) in limits {
+            let bound = self.f.bit_pattern(ty, bound);
+            let (beyond, number) = (
+                self.compare_floats(predicate, value, bound)?,
+                self.scalar_constant(Type::int(bits), &[number as u64, (number >> 64) as u64])?,
+            );
+            result = self.select(beyond, &number, &result);
+        }
+        Ok(result)
+    }
+
     /// `llvm.is.fpclass`. Without the sign, each class is a range of bit patterns.
     fn is_in_class(&mut self, ty: Type, value: &[Reg], classes: i64) -> Result<Reg> {
-        let fraction = match ty {
-            Type::HALF => 10,
-            Type::BFLOAT => 7,
-            Type::FLOAT => 23,
-            Type::DOUBLE => 52,
-            _ => 112,
-        };
-        let (bits, smallest_normal) = (ty.bits(), 1u128 << fraction);
+        let (bits, smallest_normal) = (ty.bits(), 1u128 << fraction_bits(ty));
         let infinity = (1u128 << (bits - 1)) - smallest_normal;
         if classes & 0x3ff == 3 {
             return self.compare_floats(FloatPredicate::UNO, value[0], value[0]);
