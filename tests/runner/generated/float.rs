@@ -23,7 +23,7 @@ impl Builder {
             }
             1 | 2 if integer.bits <= 128 => {
                 let operation = self.pick(&["fptosi", "fptoui"]);
-                if self.rng.bool() && x.ty.bits < 128 && integer.bits <= 64 {
+                if self.rng.bool() {
                     return self.intrinsic(&format!("{operation}.sat.{}", integer.mangled()), integer, &[x]);
                 }
                 let (magnitude, is_signed) = (self.intrinsic("fabs", x.ty, &[x]), operation == "fptosi");
@@ -67,7 +67,9 @@ impl Builder {
             // Without half-precision instructions, there is more than one way to round this.
             6 if ty.bits > 16 => {
                 let ((left, right), addend) = (self.pair(x), self.operand(ty));
-                self.intrinsic("fma", ty, &[&left, &right, &addend])
+                let result = self.intrinsic("fma", ty, &[&left, &right, &addend]);
+                // llc gets the sign of a zero wrong when it folds an `fneg` into this.
+                self.without_negative_zero(&result)
             }
             _ => {
                 let operation = self.pick(&["fadd", "fsub", "fmul", "fdiv", "fadd", "fsub", "fmul", "fdiv", "frem"]);
