@@ -1,10 +1,12 @@
 //! Lays out the stack frame, and turns slots into offsets from the stack pointer or the frame pointer.
 //!
-//!     incoming arguments
-//!     saved registers, the frame record lowest       <- x29
-//!     locals and spills, the smallest lowest
-//!     blocks of dynamic size
-//!     outgoing arguments                             <- sp
+//! ```text
+//! incoming arguments
+//! saved registers, the frame record lowest       <- x29
+//! locals and spills, the smallest lowest
+//! blocks of dynamic size
+//! outgoing arguments                             <- sp
+//! ```
 
 use tercet_aarch64_isa::op::*;
 use tercet_aarch64_isa::reg::{FP, LR, SP, ZR};

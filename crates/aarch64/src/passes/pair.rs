@@ -1,7 +1,9 @@
 //! Makes one instruction of two loads or two stores of neighbouring memory.
 //!
-//!     %a = LDRXui %p, 1                       %a, %b = LDPXi %p, 1
-//!     %b = LDRXui %p, 2               =>
+//! ```text
+//! %a = LDRXui %p, 1                       %a, %b = LDPXi %p, 1
+//! %b = LDRXui %p, 2               =>
+//! ```
 //!
 //! A later load moves up, and an earlier store moves down. After allocation only direct neighbours are paired.
 

@@ -1,9 +1,11 @@
 //! One sweep over selected code in SSA form: drops compares that repeat, and pairs loads and stores.
 //!
-//!     SUBSWrs %a, %b                      SUBSWrs %a, %b
-//!     %r = CSELWr %x, %y, lt      =>      %r = CSELWr %x, %y, lt
-//!     SUBSWrs %a, %b                      %s = CSELWr %y, %x, lt
-//!     %s = CSELWr %y, %x, lt
+//! ```text
+//! SUBSWrs %a, %b                      SUBSWrs %a, %b
+//! %r = CSELWr %x, %y, lt      =>      %r = CSELWr %x, %y, lt
+//! SUBSWrs %a, %b                      %s = CSELWr %y, %x, lt
+//! %s = CSELWr %y, %x, lt
+//! ```
 
 use tercet_aarch64_isa::op::*;
 use tercet_aarch64_isa::reg::ZR;

@@ -1,8 +1,10 @@
 //! After allocation: folds the step of a pointer into a load or a store through it, pairs neighbouring spills,
 //! and drops moves that change nothing.
 //!
-//!     $w1 = LDRBBui $x0, 0
-//!     $x0 = ADDXri $x0, 1, 0      =>      $x0, $w1 = LDRBBpost $x0, 1
+//! ```text
+//! $w1 = LDRBBui $x0, 0
+//! $x0 = ADDXri $x0, 1, 0      =>      $x0, $w1 = LDRBBpost $x0, 1
+//! ```
 
 use tercet_aarch64_isa::op::*;
 use tercet_aarch64_isa::reg::SP;

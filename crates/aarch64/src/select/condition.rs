@@ -1,7 +1,9 @@
 //! Conditions: compares that set the flags, and the selects that read them.
 //!
-//!     %c = G_ICMP slt %a, %b          SUBSWrs %a, %b
-//!     %r = G_SELECT %c, %x, %y   =>   %r = CSELWr %x, %y, lt
+//! ```text
+//! %c = G_ICMP slt %a, %b          SUBSWrs %a, %b
+//! %r = G_SELECT %c, %x, %y   =>   %r = CSELWr %x, %y, lt
+//! ```
 //!
 //! A compare whose users all read it as a condition is folded into each, and never becomes a value in a register.
 

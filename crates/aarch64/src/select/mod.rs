@@ -1,8 +1,10 @@
 //! Replaces generic instructions with the target's, from the bottom up.
 //!
-//!     %scaled = G_SHL %index, 3
-//!     %address = G_PTR_ADD %base, %scaled     =>      %value = LDRXroX %base, %index, 0, 1
-//!     %value = G_LOAD %address
+//! ```text
+//! %scaled = G_SHL %index, 3
+//! %address = G_PTR_ADD %base, %scaled     =>      %value = LDRXroX %base, %index, 0, 1
+//! %value = G_LOAD %address
+//! ```
 //!
 //! An instruction is met before those that define its inputs, so it can look at them while they are still generic, and
 //! take over their work. They are dropped when they are met and have no users left. The flags never live across

@@ -1,8 +1,10 @@
 //! Makes one wide access of narrow ones to neighbouring memory, for targets that need no alignment.
 //!
-//!     p[0] << 24 | p[1] << 16 | p[2] << 8 | p[3]          =>      bswap(load i32 p)
-//!     p[0] = x ; p[1] = x >> 8                            =>      store i16 x, p
-//!     p[0] = 1 ; p[1] = 2                                 =>      store i16 513, p
+//! ```text
+//! p[0] << 24 | p[1] << 16 | p[2] << 8 | p[3]          =>      bswap(load i32 p)
+//! p[0] = x ; p[1] = x >> 8                            =>      store i16 x, p
+//! p[0] = 1 ; p[1] = 2                                 =>      store i16 513, p
+//! ```
 
 use smallvec::SmallVec;
 use tercet_mir::generic::*;

@@ -1,8 +1,10 @@
 //! After allocation: blocks that end alike and go to the same place share one copy of that end.
 //!
-//!     a:  x ; mov w0, #0 ; b done             a:     x ; b tail
-//!     b:  y ; mov w0, #0 ; b done     =>      b:     y ; b tail
-//!                                             tail:  mov w0, #0 ; b done
+//! ```text
+//! a:  x ; mov w0, #0 ; b done             a:     x ; b tail
+//! b:  y ; mov w0, #0 ; b done     =>      b:     y ; b tail
+//!                                         tail:  mov w0, #0 ; b done
+//! ```
 
 use std::hash::{Hash, Hasher};
 

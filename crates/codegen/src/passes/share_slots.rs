@@ -1,6 +1,8 @@
 //! Gives locals that are never alive together one place in the frame, and drops the lifetime markers.
 //!
-//!     LIFETIME_START %a ... LIFETIME_END %a ; LIFETIME_START %b ... LIFETIME_END %b      =>      %b is %a
+//! ```text
+//! LIFETIME_START %a ... LIFETIME_END %a ; LIFETIME_START %b ... LIFETIME_END %b      =>      %b is %a
+//! ```
 
 use smallvec::SmallVec;
 use tercet_mir::generic::{ENTRY, G_FRAME_INDEX, LIFETIME_END, LIFETIME_START};

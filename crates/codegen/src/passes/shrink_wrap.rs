@@ -1,8 +1,10 @@
 //! Finds where the stack frame is made and where it is taken down, so that paths which need none do without.
 //!
-//!     entry:  prologue; cbz x0, done          entry:  cbz x0, done
-//!             call work                 =>            prologue; call work; epilogue
-//!     done:   epilogue; ret                   done:   ret
+//! ```text
+//! entry:  prologue; cbz x0, done          entry:  cbz x0, done
+//!         call work                 =>            prologue; call work; epilogue
+//! done:   epilogue; ret                   done:   ret
+//! ```
 //!
 //! The frame exists in the blocks that one block outside all loops dominates. Control that leaves them never returns.
 

@@ -1,7 +1,9 @@
 //! Moves an instruction whose result only one rarer block needs into that block, after selection.
 //!
-//!     entry:  %field = ADDXri %p, 96 ; branch       =>      entry:  branch
-//!     rare:   call %field                                   rare:   %field = ADDXri %p, 96 ; call %field
+//! ```text
+//! entry:  %field = ADDXri %p, 96 ; branch       =>      entry:  branch
+//! rare:   call %field                                   rare:   %field = ADDXri %p, 96 ; call %field
+//! ```
 
 use tercet_mir::generic::{ENTRY, PHI};
 use tercet_mir::{Block, Flow, Function, Inst, Properties, Reg, refill};

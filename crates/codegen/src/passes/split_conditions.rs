@@ -1,7 +1,9 @@
 //! Branches on each side of a conjunction or disjunction in turn, where one side needs no compare instruction.
 //!
-//!     %both = G_AND %nonzero, %less               G_BRCOND %nonzero, second ; G_BR no
-//!     G_BRCOND %both, yes ; G_BR no       =>      second: G_BRCOND %less, yes ; G_BR no
+//! ```text
+//! %both = G_AND %nonzero, %less               G_BRCOND %nonzero, second ; G_BR no
+//! G_BRCOND %both, yes ; G_BR no       =>      second: G_BRCOND %less, yes ; G_BR no
+//! ```
 //!
 //! Other pairs are left for a conditional compare.
 

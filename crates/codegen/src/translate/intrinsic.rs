@@ -171,7 +171,16 @@ impl Translator<'_> {
                 let product = self.elementwise(G_FMUL, ty, &parts(2), flags)?;
                 self.elementwise(G_FADD, ty, &[product, inputs[2].1.clone()], flags)
             }
-            Intrinsic::WithOverflow(..) if inputs[0].0.is_vector() => unsupported("an overflow intrinsic on vectors"),
+            Intrinsic::WithOverflow(..) if inputs[0].0.is_vector() => {
+                let (vector, mut overflows) = (inputs[0].0, Vec::new());
+                let mut parts = self.lane_by_lane(vector, inputs, |t, lanes| {
+                    let mut lane = t.arithmetic_intrinsic(intrinsic, vector.element(), lanes, flags)?;
+                    overflows.push(lane.pop().into_iter().collect());
+                    Ok(lane)
+                })?;
+                parts.extend(self.build_vector(vector.with_element(Type::I1), &overflows)?);
+                Ok(parts)
+            }
             _ if ty.is_vector() => {
                 self.lane_by_lane(ty, inputs, |t, lanes| t.arithmetic_intrinsic(intrinsic, ty.element(), lanes, flags))
             }

@@ -1,7 +1,9 @@
 //! Translates an IR body to generic MIR, and legalizes it on the way.
 //!
-//!     %sum = add i128 %a, %b      =>      %low = G_ADD %a0, %b0
-//!                                         %high = G_ADD (G_ADD %a1, %b1), (G_ZEXT (G_ICMP ult %low, %a0))
+//! ```text
+//! %sum = add i128 %a, %b      =>      %low = G_ADD %a0, %b0
+//!                                     %high = G_ADD (G_ADD %a1, %b1), (G_ZEXT (G_ICMP ult %low, %a0))
+//! ```
 //!
 //! Each value maps to its parts: registers of legal types. The bits of a register above the value's own width are
 //! unspecified, and whatever depends on them extends the value first.
