@@ -2,7 +2,7 @@
 
 use tercet_aarch64_isa::float_immediate;
 use tercet_aarch64_isa::op::*;
-use tercet_ir::{GlobalKind, Linkage};
+use tercet_ir::{GlobalKind, Linkage, Visibility};
 use tercet_mir::generic::*;
 use tercet_mir::{Opcode, SymbolUse, Type, ops};
 use tercet_object::Target;
@@ -27,7 +27,16 @@ impl Selector<'_> {
     pub(super) fn is_near(&self, target: Target) -> bool {
         let Target::Symbol(index) = target else { return true };
         let global = &self.shared.module.globals[index as usize];
-        global.dso_local && global.linkage != Linkage::ExternWeak && !matches!(global.kind, GlobalKind::IFunc { .. })
+        // In a shared library, the linker lets no instruction name an exported symbol, whatever the IR promises.
+        let is_exported =
+            global.visibility == Visibility::Default && !matches!(global.linkage, Linkage::Internal | Linkage::Private);
+        let needs_table = is_exported
+            && self.shared.settings.pic
+            && self.shared.module.flag("PIE Level").is_none_or(|level| level == 0);
+        global.dso_local
+            && !needs_table
+            && global.linkage != Linkage::ExternWeak
+            && !matches!(global.kind, GlobalKind::IFunc { .. })
     }
 
     fn pattern(&mut self, bits: u128) {
