@@ -44,6 +44,10 @@ impl Candidate {
 impl<const N: usize> Walk<'_, N> {
     pub fn enter(&mut self, block: Block) {
         let previous = std::mem::replace(&mut self.block, block);
+        if !self.in_frame && self.occupied.meets(self.registers.callee_saved) {
+            // The pressure has made the frame necessary earlier than was hoped.
+            self.frame_block = Block::ENTRY;
+        }
         self.in_frame = self.needs_frame(block);
         self.now = self.a.live.blocks[block.index()].start + 1;
         let expired = self.reserved.iter().filter(|at| self.a.reserved_until[usize::from(at.0)] <= self.now);

@@ -108,7 +108,7 @@ impl<const N: usize> Allocator<N> {
         self.prepare(f, registers);
         self.live.compute(f, flow, registers.graph, registers.banks.map(|bank| !bank.allocatable.is_empty()));
         self.affinity.compute(f, &mut self.live, flow);
-        let frame_block = dominators.map_or(Block::ENTRY, |dominators| self.frame_block(flow, dominators));
+        let frame_block = dominators.map_or(Block::ENTRY, |dominators| self.frame_block(flow, dominators, registers));
         let mut walk = Walk {
             a: self,
             f,
@@ -161,9 +161,11 @@ impl<const N: usize> Allocator<N> {
 
     /// The lowest block outside all loops that dominates every use of the frame, unless so much is live where its paths
     /// join the others that moving it out of callee-saved registers would cost more than is saved.
-    fn frame_block(&self, flow: &Flow, dominators: &Dominators) -> Block {
+    fn frame_block(&self, flow: &Flow, dominators: &Dominators, registers: &Registers<N>) -> Block {
         let facts = |block: &Block| &self.live.blocks[block.index()];
-        let needing = flow.order.iter().copied().filter(|block| facts(block).calls > 0 || facts(block).uses_frame);
+        let roomy = (registers.banks[0].allocatable - registers.callee_saved).len() as usize * 3 / 4;
+let is_crowded = |block: Block| self.live.live_in(block).len() + self.live.phis(block).len() > roomy;
+let needing = flow.order.iter().copied().filter(|block| facts(block).calls > 0 || facts(block).uses_frame || is_crowded(*block));
         let mut top = needing.reduce(|a, b| dominators.common(flow, a, b)).unwrap_or(Block::ENTRY);
         while flow.loop_of(top).is_some() {
             top = dominators.parent(flow, top);
