@@ -8,7 +8,7 @@ use crate::state::Walk;
 
 /// A callee-saved register is worth its save and restore if the value crosses calls at least this often for each
 /// time that the frame is made. It is low because spills around many rare calls make much code.
-const WORTH_SAVING: f32 = 0.15;
+const WORTH_SAVING: f32 = 0.05;
 /// How many of a value's next uses its priority looks at.
 const USES_AHEAD: usize = 6;
 

@@ -10,7 +10,7 @@ use crate::state::Walk;
 use crate::{Clobbers, RegSet};
 
 /// A value takes another's callee-saved register only if its priority is this many times as high, as it costs a move.
-const TAKE_OVER: f32 = 4.0;
+const TAKE_OVER: f32 = 16.0;
 
 impl<const N: usize> Walk<'_, N> {
     pub fn assign_constrained(&mut self, inst: Inst) {

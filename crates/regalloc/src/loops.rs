@@ -16,6 +16,8 @@ const BLOCKS_SEEN: usize = 4096;
 const USES_SEEN: usize = 48;
 /// What a register is worth, for each turn, to a value that the loop does not read: a store and a reload outside it.
 const IDLE_WEIGHT: f32 = 0.02;
+/// How often in a turn a value must be read to be worth loading before the loop, which may turn only a few times.
+const LOAD_WEIGHT: f32 = 0.25;
 const LEVELS: usize = 40;
 
 /// The most registers that are live in a block, and across its calls, for each bank.
@@ -82,7 +84,7 @@ impl<const N: usize> Walk<'_, N> {
         if candidate.is_phi {
             reads = reads.max(self.a.affinity.find(live, reg).map_or(0.0, |group| group.activity));
         }
-        let idle = if candidate.support > 0.5 { IDLE_WEIGHT } else { -IDLE_WEIGHT };
+        let idle = if candidate.support > 0.5 { IDLE_WEIGHT } else { -LOAD_WEIGHT };
         (reads / self.flow.frequency(self.block)).min(8.0) + idle
     }
 
@@ -129,7 +131,7 @@ impl<const N: usize> Walk<'_, N> {
             {
                 safe_room -= size;
                 class.safe
-            } else if candidate.weight > call_rate.min(1.0) && call_rate < 0.7 {
+            } else if candidate.weight > call_rate + 0.1 && call_rate < 0.7 {
                 class.starts - class.safe
             } else {
                 continue;

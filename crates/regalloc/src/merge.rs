@@ -153,7 +153,14 @@ impl<const N: usize> Walk<'_, N> {
                 let reg = candidate.value;
                 let group = self.a.affinity.find(&self.a.live, reg);
                 let settled = group.filter(|group| group.settled_until > self.now).map(|group| group.home);
-                let needed = if settled.is_some() || self.is_used_here(reg) { 0.3 } else { 0.7 };
+                // The share of the ways in that must bring the value in a register. The others load it.
+                let needed = match (self.value(reg).kind == Kind::Constant, settled.is_some()) {
+                    _ if self.is_used_here(reg) => 0.55,
+                    (false, true) => 0.2,
+                    (true, true) => 0.5,
+                    (false, false) => 0.85,
+                    (true, false) => 0.99,
+                };
                 if candidate.support < needed {
                     continue;
                 }

@@ -86,7 +86,7 @@ impl<const N: usize> Walk<'_, N> {
                 0.0
             });
             // Each store counts a little for its size too.
-            *cost += frequency + 0.1 * definition;
+            *cost += frequency + 0.05 * definition;
         }
     }
 

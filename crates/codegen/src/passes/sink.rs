@@ -1,4 +1,5 @@
-//! Moves an instruction whose result only one rarer block needs into that block, after selection.
+//! Moves an instruction whose result only one rarer block needs into that block, after selection. In a loop, the
+//! step of a counter or a pointer also moves down past the uses of its old value.
 //!
 //! ```text
 //! entry:  %field = ADDXri %p, 96 ; branch       =>      entry:  branch
@@ -6,10 +7,11 @@
 //! ```
 
 use tercet_mir::generic::{ENTRY, PHI};
-use tercet_mir::{Block, Flow, Function, Inst, Properties, Reg, refill};
+use tercet_mir::{Block, Flow, Function, Inst, Operand, Properties, Reg, refill};
 
 use crate::Context;
 
+const WINDOW: usize = 32;
 /// Stands for more than one block.
 const SEVERAL: Block = Block(u32::MAX - 1);
 
@@ -50,6 +52,9 @@ pub fn sink(cx: &mut Context<'_>) {
                 f.insert_in(reader, top);
                 f.move_to_cursor(inst);
             }
+            if flow.loop_of(f.block_of(inst)).is_some() {
+                follow_last_use(f, inst);
+            }
             f.operands(inst)
                 .iter()
                 .filter_map(|operand| operand.used())
@@ -58,10 +63,34 @@ pub fn sink(cx: &mut Context<'_>) {
     }
 }
 
+/// The phi from which an instruction makes its result with constants alone, as the step of a counter does.
+fn stepped_phi(f: &Function, inst: Inst) -> Option<Reg> {
+    let [Operand::Virtual { .. }, Operand::Virtual { reg, .. }, ref rest @ ..] = *f.operands(inst) else { return None };
+    (f.produced_by(reg, PHI).is_some()
+        && rest.iter().all(|operand| matches!(operand, Operand::Imm(_)))
+        && f.may_move(inst))
+    .then_some(reg)
+}
+
+/// Moves a step down past the uses of the old value, so that both can have one register.
+fn follow_last_use(f: &mut Function, step: Inst) {
+    let Some(old) = stepped_phi(f, step) else { return };
+    let Some(new) = f.operand(step, 0).defined() else { return };
+    let reads = |inst: Inst, reg: Reg| f.operands(inst).iter().any(|operand| operand.used() == Some(reg));
+    let later = std::iter::successors(f.next(step), |&inst| f.next(inst)).take(WINDOW);
+    let free = later.take_while(|&inst| !reads(inst, new) && !f.is(inst, Properties::TERMINATOR));
+    if let Some(last) = free.filter(|&inst| reads(inst, old)).last() {
+        f.insert_after(last);
+        f.move_to_cursor(step);
+    }
+}
+
 fn pays(f: &Function, flow: &Flow, inst: Inst, reader: Block) -> bool {
     let home = f.block_of(inst);
     let enters_loop = flow.loop_of(reader).is_some_and(|body| !body.holds(flow.position(home)));
-    if enters_loop || flow.frequency(reader) > 0.9 * flow.frequency(home) || !f.may_move(inst) {
+    // A step that goes on to a later block of the loop lets the old value die before the new one is born.
+    let most = if flow.loop_of(home).is_some() && stepped_phi(f, inst).is_some() { 1.01 } else { 0.9 };
+    if enters_loop || flow.frequency(reader) > most * flow.frequency(home) || !f.may_move(inst) {
         return false;
     }
     let registers = f.operands(inst)[1..].iter().filter_map(|operand| operand.as_virtual());

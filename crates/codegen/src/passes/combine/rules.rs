@@ -91,6 +91,14 @@ impl Combiner<'_> {
                 self.rewrite(inst, opcode, ops![right, left])
             }
             (None, Some(constant)) => self.with_constant(inst, opcode, left, constant),
+            (None, None) if matches!(opcode, G_ADD | G_PTR_ADD) && self.f.has_one_use(right) => {
+                match self.f.produced_by(right, G_SUB) {
+                    Some(negation) if self.f.constant_value(self.f.reg(negation, 1)) == Some(0) => {
+                        self.rewrite(inst, G_SUB, ops![left, self.f.reg(negation, 2)])
+                    }
+                    _ => Outcome::Nothing,
+                }
+            }
             _ => Outcome::Nothing,
         }
     }
