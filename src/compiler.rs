@@ -44,6 +44,7 @@ impl Compiler {
         let settings = self.settings(input.len());
         let compiled = match Architecture::choose(&self.options, &module.triple)? {
             Architecture::AArch64 => tercet_aarch64::compile(&module, &settings)?,
+            Architecture::Nvptx { opencl, .. } => tercet_nvptx::compile(&module, &settings, opencl)?,
         };
         let bytes = if self.options.file_type == FileType::Null { Vec::new() } else { compiled.bytes };
         Ok(Output { bytes, log: compiled.log })

@@ -7,6 +7,7 @@ use crate::Options;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Architecture {
     AArch64,
+    Nvptx { wide: bool, opencl: bool },
 }
 
 /// Systems whose object format or calling convention differs from Linux's.
@@ -29,14 +30,21 @@ impl Architecture {
                 ))),
                 None => Ok(Self::AArch64),
             },
+            name @ ("nvptx" | "nvptx64") => {
+                Ok(Self::Nvptx { wide: name == "nvptx64", opencl: parts.any(|part| part == "nvcl") })
+            }
             "" => Err(Error::new("the module has no target triple; give one, such as -mtriple=aarch64-linux-gnu")),
-            other => Err(Error::new(format!("the architecture {other:?} is not supported; the one that is: aarch64"))),
+            other => Err(Error::new(format!(
+                "the architecture {other:?} is not supported; these are: aarch64, nvptx, nvptx64"
+            ))),
         }
     }
 
     pub fn data_layout(self) -> &'static str {
         match self {
             Self::AArch64 => tercet_aarch64::DATA_LAYOUT,
+            Self::Nvptx { wide: true, .. } => tercet_nvptx::DATA_LAYOUT_64,
+            Self::Nvptx { wide: false, .. } => tercet_nvptx::DATA_LAYOUT_32,
         }
     }
 }

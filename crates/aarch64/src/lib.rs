@@ -31,6 +31,7 @@ struct State {
     allocator: tercet_regalloc::Allocator<1>,
     frame: passes::frame::Layout,
     emitter: emit::Buffers,
+    names: std::sync::Arc<tercet_object::Names>,
 }
 
 /// A pass that cannot fail and needs none of the target's state.
@@ -51,7 +52,8 @@ const TRANSLATE: Pass<State> =
 const SELECT: Pass<State> = Pass { name: "instruction-select", run: |cx, _| select::select(cx) };
 const ALLOCATE: Pass<State> = Pass { name: "regalloc", run: |cx, state| passes::allocate(cx, &mut state.allocator) };
 const FRAME: Pass<State> = Pass { name: "prologepilog", run: |cx, state| passes::frame::insert(cx, &mut state.frame) };
-const EMIT: Pass<State> = Pass { name: "emit", run: |cx, state| emit::emit(cx, &state.frame, &mut state.emitter) };
+const EMIT: Pass<State> =
+    Pass { name: "emit", run: |cx, state| emit::emit(cx, &state.frame, &state.names, &mut state.emitter) };
 
 const PIPELINE: Pipeline<State> = Pipeline {
     optimized: &[
@@ -86,5 +88,10 @@ pub fn compile(module: &Module<'_>, settings: &Settings) -> Result<Compiled> {
     let text = settings.format == Format::Text;
     let output = output::Settings { text, pic, function_sections, data_sections, machine: &tercet_object::AARCH64 };
     let plan = Plan::new(module, &output)?;
-    tercet_codegen::compile(&Shared::new(module, settings, &plan, &legalize::AArch64), &PIPELINE)
+    tercet_codegen::compile(
+        &Shared::new(module, settings, &legalize::AArch64),
+        &PIPELINE,
+        || State { names: plan.names().clone(), ..State::default() },
+        |fragments| plan.finish(fragments),
+    )
 }

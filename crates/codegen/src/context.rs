@@ -4,7 +4,6 @@ use tercet_ir::{Body, Decoder, Error, FunctionAttributes, FunctionFlags, GlobalI
 use tercet_mir::{Dominators, Flow, Function, Graph, Inst};
 use tercet_object::Fragment;
 
-use crate::output::Plan;
 use crate::translate::{self, Known};
 use crate::{Settings, Target, passes};
 
@@ -12,20 +11,23 @@ use crate::{Settings, Target, passes};
 pub struct Shared<'a> {
     pub module: &'a Module<'a>,
     pub settings: &'a Settings,
-    pub plan: &'a Plan<'a>,
+
     pub target: &'a dyn Target,
     /// For each global, what its name says about calls to it.
     pub(crate) known: Vec<Known>,
     /// Whether any function is declared to return twice.
     pub(crate) has_returns_twice: bool,
+    /// Whether any function is one of the target's queries.
+    pub(crate) has_queries: bool,
 }
 
 impl<'a> Shared<'a> {
-    pub fn new(module: &'a Module<'a>, settings: &'a Settings, plan: &'a Plan<'a>, target: &'a dyn Target) -> Self {
-        let known = module.globals.iter().map(|global| translate::recognize(global, target)).collect();
+    pub fn new(module: &'a Module<'a>, settings: &'a Settings, target: &'a dyn Target) -> Self {
+        let known: Vec<Known> = module.globals.iter().map(|global| translate::recognize(global, target)).collect();
         let has_returns_twice =
             module.function_attributes.iter().any(|set| set.flags.contains(FunctionFlags::RETURNS_TWICE));
-        Self { module, settings, plan, target, known, has_returns_twice }
+        let has_queries = known.iter().any(|known| matches!(known, Known::Query));
+        Self { module, settings, target, known, has_returns_twice, has_queries }
     }
 }
 

@@ -69,12 +69,18 @@ struct Work {
     instructions: usize,
 }
 
-pub fn compile<S: Default>(shared: &Shared<'_>, pipeline: &Pipeline<S>) -> Result<Compiled> {
+/// `new_state` makes each worker's state, and `merge` makes the file from the functions, which come in any order.
+pub fn compile<S>(
+    shared: &Shared<'_>,
+    pipeline: &Pipeline<S>,
+    new_state: impl Fn() -> S + Sync,
+    merge: impl FnOnce(Vec<(GlobalId, Fragment)>) -> Result<Vec<u8>>,
+) -> Result<Compiled> {
     let globals = (0..).map(GlobalId).zip(&shared.module.globals);
     let functions: Vec<GlobalId> =
         globals.filter(|(_, global)| global.function().is_some() && global.is_defined()).map(|(id, _)| id).collect();
     let next = AtomicUsize::new(0);
-    let run = || work::<S>(shared, pipeline, &functions, &next);
+    let run = || work(shared, pipeline, new_state(), &functions, &next);
     let works = std::thread::scope(|scope| {
         // If the system refuses a thread, the others take its share.
         let spawn = |_| std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, run).ok();
@@ -98,7 +104,7 @@ pub fn compile<S: Default>(shared: &Shared<'_>, pipeline: &Pipeline<S>) -> Resul
     all.logs.sort_by_key(|log| log.0);
     let mut log: String = all.logs.into_iter().map(|log| log.1).collect();
     let mut clock = shared.settings.time_passes.then(Instant::now);
-    let bytes = shared.plan.finish(all.fragments)?;
+    let bytes = merge(all.fragments)?;
     if clock.is_some() {
         all.times.lap("write-file", &mut clock);
         all.times.report(all.instructions, &mut log);
@@ -106,8 +112,14 @@ pub fn compile<S: Default>(shared: &Shared<'_>, pipeline: &Pipeline<S>) -> Resul
     Ok(Compiled { bytes, log })
 }
 
-fn work<S: Default>(shared: &Shared<'_>, pipeline: &Pipeline<S>, functions: &[GlobalId], next: &AtomicUsize) -> Work {
-    let (mut work, mut state, mut context) = (Work::default(), S::default(), None);
+fn work<S>(
+    shared: &Shared<'_>,
+    pipeline: &Pipeline<S>,
+    mut state: S,
+    functions: &[GlobalId],
+    next: &AtomicUsize,
+) -> Work {
+    let (mut work, mut context) = (Work::default(), None);
     while let Some(&id) = functions.get(next.fetch_add(1, Relaxed)) {
         let global = shared.module.global(id);
         let Some(attributes) = global.function().map(|header| shared.module.attributes(header)) else { continue };

@@ -1,6 +1,6 @@
 //! What the shared passes ask of a target.
 
-use tercet_ir::{CallingConvention, ParamAttributes, Result, Type};
+use tercet_ir::{CallingConvention, ParamAttributes, Result, RmwOp, Type};
 use tercet_mir::{Function, Inst, Machine, Opcode, Reg};
 
 use crate::translate::{Parts, Translator};
@@ -22,11 +22,21 @@ pub enum Callee {
 pub struct CallSite<'a> {
     pub callee: Callee,
     pub convention: CallingConvention,
+    /// The type of the function as the call has it; void for a library routine.
+    pub signature: Type,
     pub arguments: &'a [Passed],
     pub result: Type,
     pub result_attributes: ParamAttributes,
     /// Whether the caller returns the result at once, and the callee does not touch the caller's frame.
     pub may_be_tail: bool,
+}
+
+/// A call to inline assembly.
+pub struct Assembly<'a> {
+    pub text: &'a str,
+    pub constraints: &'a str,
+    pub arguments: &'a [Passed],
+    pub result: Type,
 }
 
 /// One of a target's own intrinsics.
@@ -50,6 +60,10 @@ pub struct Rules {
     pub has_space: fn(u32) -> bool,
     /// Whether code may call the C library and the compiler's run-time library.
     pub has_library: bool,
+    /// Whether a load or a store must be aligned to its size.
+    pub needs_alignment: bool,
+    /// Whether `G_FPTOSI` and `G_FPTOUI` give 0 for a NaN.
+    pub converts_nan_to_zero: bool,
     /// Whether the optimizing pipeline has [`crate::passes::share_slots`], which takes the lifetime markers.
     pub shares_slots: bool,
 }
@@ -67,6 +81,39 @@ pub trait Target: Sync {
     /// the floating-point or else of the wider side. The basic scalar integer operations are taken for granted.
     fn supports(&self, opcode: Opcode, ty: Type) -> bool;
 
+    /// Whether `G_FPTRUNC` can make a `bfloat` from this type.
+    fn narrows_to_bfloat(&self, _from: Type) -> bool {
+        false
+    }
+
+    fn has_jump_tables(&self) -> bool {
+        true
+    }
+
+    /// Whether selection takes `G_ATOMICRMW` with this operation, or for `None` `G_ATOMIC_CMPXCHG`.
+    fn has_atomic(&self, _operation: Option<RmwOp>, _ty: Type, _space: u32) -> bool {
+        false
+    }
+
+    /// Whether an `addrspacecast` changes an address, and so becomes `G_ADDRSPACE_CAST`.
+    fn converts_addresses(&self) -> bool {
+        false
+    }
+
+    /// Whether a function of this name takes a string, and returns what [`Self::answer`] says to it.
+    fn is_query(&self, _name: &[u8]) -> bool {
+        false
+    }
+
+    fn answer(&self, _question: &[u8]) -> u64 {
+        0
+    }
+
+    /// `None` leaves it to the shared code, which takes only statements with no instructions.
+    fn lower_assembly(&self, _t: &mut Translator<'_>, _assembly: &Assembly<'_>) -> Option<Result<Parts>> {
+        None
+    }
+
     /// The unconditional branch, whose only operand is its block.
     fn jump(&self) -> Opcode;
 
@@ -83,7 +130,7 @@ pub trait Target: Sync {
 
     fn lower_va_start(&self, t: &mut Translator<'_>, list: Reg) -> Result<()>;
 
-    /// `name` is without `llvm.`, and is tried with fewer and fewer of its suffixes.
+    /// `name` is without `llvm.`, and is tried with fewer and fewer of its suffixes. It hides a shared intrinsic.
     fn find_intrinsic(&self, name: &str) -> Option<TargetIntrinsic>;
 
     fn lower_intrinsic(&self, t: &mut Translator<'_>, number: u16, result: Type, arguments: &[Passed])

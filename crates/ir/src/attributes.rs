@@ -14,6 +14,8 @@ impl CallingConvention {
     pub const C: Self = Self(0);
     pub const FAST: Self = Self(8);
     pub const COLD: Self = Self(9);
+    pub const PTX_KERNEL: Self = Self(71);
+    pub const PTX_DEVICE: Self = Self(72);
 }
 
 bitflags! {

@@ -182,6 +182,17 @@ pub enum RmwOp {
     FMinimum,
 }
 
+impl RmwOp {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 21] = {
+        use RmwOp::*;
+        [
+            Xchg, Add, Sub, And, Nand, Or, Xor, Max, Min, UMax, UMin, FAdd, FSub, FMax, FMin, UIncWrap, UDecWrap,
+            USubCond, USubSat, FMaximum, FMinimum,
+        ]
+    };
+}
+
 /// An operation. The comments give its operands; where there is none, they are as the text form lists them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {

@@ -3,6 +3,7 @@
 //! Internal to tercet, and dependent on no other crate of it. IR is immutable once read and has no use lists.
 //! [`Module::read`] reads all but function bodies; [`Module::decode`] reads and verifies one body, on any thread.
 
+mod annotations;
 mod attributes;
 mod bitcode;
 mod body;

@@ -125,9 +125,9 @@ crate::opcodes! {
     G_FMAXIMUM: COMMUTATIVE,
     G_FPEXT,
     G_FPTRUNC,
-    /// Saturates, and gives 0 for a NaN.
+    /// Saturates. The target's rules say whether a NaN gives 0.
     G_FPTOSI,
-    /// Saturates, and gives 0 for a NaN.
+    /// Saturates. The target's rules say whether a NaN gives 0.
     G_FPTOUI,
     G_SITOFP,
     G_UITOFP,
@@ -144,6 +144,8 @@ crate::opcodes! {
     G_EXTRACT_SUBVECTOR,
     /// `low half, high half`
     G_CONCAT_VECTORS,
+    /// `address, immediate space that it is in, immediate space of the result`
+    G_ADDRSPACE_CAST,
 
     /// `address`. Memory that is narrower than the result is zero-extended.
     G_LOAD: LOADS | MAY_TRAP,
@@ -153,6 +155,10 @@ crate::opcodes! {
     G_STORE: STORES | MAY_TRAP,
     /// The ordering and scope are those of its memory operand.
     G_FENCE: SIDE_EFFECTS | LOADS | STORES,
+    /// `address, value, immediate index into RmwOp::ALL`. Gives the old value.
+    G_ATOMICRMW: SIDE_EFFECTS | LOADS | STORES,
+    /// `address, expected, new`. Gives the old value.
+    G_ATOMIC_CMPXCHG: SIDE_EFFECTS | LOADS | STORES,
     /// `address, immediate is-write, immediate locality, immediate is-data`
     G_PREFETCH: SIDE_EFFECTS,
     /// `size, immediate alignment as a logarithm`

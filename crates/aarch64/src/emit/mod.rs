@@ -41,7 +41,7 @@ struct Emitter<'a, S> {
     inst: Inst,
 }
 
-pub fn emit(cx: &mut Context<'_>, layout: &Layout, buffers: &mut Buffers) -> Result<()> {
+pub fn emit(cx: &mut Context<'_>, layout: &Layout, names: &tercet_object::Names, buffers: &mut Buffers) -> Result<()> {
     let Buffers { words, long, labels } = buffers;
     let flags = cx.attributes.flags;
     let unwinds = flags.contains(FunctionFlags::UWTABLE) || !flags.contains(FunctionFlags::NOUNWIND);
@@ -69,7 +69,7 @@ pub fn emit(cx: &mut Context<'_>, layout: &Layout, buffers: &mut Buffers) -> Res
     words.finish(&cx.f, &mut pool);
     cx.fragment = Fragment { align: 2, unwinds, pool, pool_align: 4, ..Fragment::default() };
     if cx.shared.settings.format == Format::Text {
-        let mut text = Text::new(cx.shared.plan.names(), cx.id.0);
+        let mut text = Text::new(names, cx.id.0);
         walk(&cx.f, layout, long, labels, unwinds, &mut text);
         cx.fragment.code = text.lines;
     } else {

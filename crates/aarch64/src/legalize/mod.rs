@@ -20,6 +20,8 @@ static RULES: Rules = Rules {
     // The others have pointers of another width.
     has_space: |space| !matches!(space, 270 | 271),
     has_library: true,
+    needs_alignment: false,
+    converts_nan_to_zero: true,
     shares_slots: true,
 };
 

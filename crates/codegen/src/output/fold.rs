@@ -10,6 +10,8 @@ pub struct Folded {
     pub plus: Option<Target>,
     pub minus: Option<Target>,
     pub number: u128,
+    /// The address space that `plus` is taken in.
+    pub space: u32,
 }
 
 impl Folded {
@@ -17,8 +19,8 @@ impl Folded {
         Self { number, ..Self::default() }
     }
 
-    fn address(target: Target) -> Self {
-        Self { plus: Some(target), ..Self::default() }
+    fn address(target: Target, ty: Type) -> Self {
+        Self { plus: Some(target), space: ty.address_space(), ..Self::default() }
     }
 
     pub fn as_number(self) -> Result<u128> {
@@ -30,7 +32,7 @@ impl Folded {
     }
 
     fn negated(self) -> Self {
-        Self { plus: self.minus, minus: self.plus, number: self.number.wrapping_neg() }
+        Self { plus: self.minus, minus: self.plus, number: self.number.wrapping_neg(), ..self }
     }
 
     fn sum(mut self, mut other: Self) -> Result<Self> {
@@ -44,7 +46,8 @@ impl Folded {
             return Err(unsupported("a sum of two addresses"));
         }
         let number = self.number.wrapping_add(other.number);
-        Ok(Self { plus: self.plus.or(other.plus), minus: self.minus.or(other.minus), number })
+        let space = if self.plus.is_some() { self.space } else { other.space };
+        Ok(Self { plus: self.plus.or(other.plus), minus: self.minus.or(other.minus), number, space })
     }
 }
 
@@ -92,12 +95,12 @@ impl<'m> Folder<'m> {
                 Folded::number(pool.words[words.range()].iter().rfold(0, |high, &word| high << 64 | u128::from(word)))
             }
             ConstantKind::Zero | ConstantKind::Undef => Folded::default(),
-            ConstantKind::Global(global) => Folded::address(Target::Symbol(global.0)),
+            ConstantKind::Global(global) => Folded::address(Target::Symbol(global.0), ty),
             ConstantKind::BlockAddress { function, .. } if !self.module.global(function).is_defined() => {
                 return Err(unsupported("the address of a block in an available_externally function"));
             }
             ConstantKind::BlockAddress { function, label } => {
-                Folded::address(Target::Label { function: function.0, label })
+                Folded::address(Target::Label { function: function.0, label }, ty)
             }
             ConstantKind::Aggregate(lanes) => self.fold(pool.operands[lanes.range()][lane as usize], 0)?,
             ConstantKind::Splat(scalar) => self.fold(scalar, 0)?,
@@ -133,7 +136,8 @@ impl<'m> Folder<'m> {
         match (inst.op, others) {
             (Op::GetElementPtr { source }, _) => left.sum(self.offset(source, others, lane)?),
             (Op::AddrSpaceCast, _) if from_bits != bits => Err(unsupported("an addrspacecast between widths")),
-            (Op::Trunc | Op::ZExt | Op::PtrToInt | Op::IntToPtr | Op::Bitcast | Op::AddrSpaceCast, _) => {
+            (Op::AddrSpaceCast, _) => Ok(Folded { space: inst.ty.address_space(), ..left }),
+            (Op::Trunc | Op::ZExt | Op::PtrToInt | Op::IntToPtr | Op::Bitcast, _) => {
                 // A linker can cut an address short, but cannot widen what was cut.
                 let is_whole_address = from.element().is_pointer() && left.minus.is_none();
                 if bits <= from_bits || is_whole_address { Ok(left) } else { left.as_number().map(Folded::number) }

@@ -14,11 +14,13 @@ pub struct Initializers<'m> {
     pub(super) folder: Folder<'m>,
     /// The aggregates that turned out to be all zeros.
     blank: FxHashSet<Value>,
+    /// For each reference of the latest data, the address space that its address is taken in.
+    pub reference_spaces: Vec<u32>,
 }
 
 impl<'m> Initializers<'m> {
     pub fn new(module: &'m Module<'m>) -> Self {
-        Self { module, folder: Folder::new(module), blank: FxHashSet::default() }
+        Self { module, folder: Folder::new(module), blank: FxHashSet::default(), reference_spaces: Vec::new() }
     }
 
     /// `value` is one of the module's constants. Padding and undefined parts are zeros.
@@ -26,6 +28,7 @@ impl<'m> Initializers<'m> {
         let (types, ty) = (self.module.types(), self.folder.constant(value).ty);
         let size = types.size(ty).ok_or_else(|| Error::new(format!("{} has no fixed size", types.name(ty))))?;
         let mut data = Data::zeros(size);
+        self.reference_spaces.clear();
         self.put(value, 0, &mut data)?;
         Ok(data)
     }
@@ -88,6 +91,7 @@ impl<'m> Initializers<'m> {
             return Err(unsupported(&format!("an address of {bits} bits")));
         }
         let addend = sign_extend(folded.number, bits.min(64)) as i64;
+        self.reference_spaces.push(folded.space);
         data.references.push(Reference { offset, size: (bits.min(64) / 8) as u8, target, minus: folded.minus, addend });
         Ok(())
     }

@@ -8,6 +8,8 @@ mod symbols;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use tercet_ir::{Error, Global, GlobalId, GlobalKind, Linkage, Module, Result};
 use tercet_object::{Contents, Data, Definition, Fragment, Machine, Names, Object};
 
@@ -31,7 +33,7 @@ pub struct Plan<'m> {
     object: Object<'m>,
     variables: Vec<(u32, Data<'m>)>,
     /// Empty for an object.
-    names: Names,
+    names: Arc<Names>,
     text: bool,
 }
 
@@ -75,11 +77,11 @@ impl<'m> Plan<'m> {
         let file_name = module.source_filename.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         let object = Object { machine: settings.machine, file_name, symbols, sections, groups };
         let names = if settings.text { Names::new(&object) } else { Names::default() };
-        Ok(Self { module, object, variables, names, text: settings.text })
+        Ok(Self { module, object, variables, names: Arc::new(names), text: settings.text })
     }
 
     /// How assembly text spells targets. Only for a plan that was made for text.
-    pub fn names(&self) -> &Names {
+    pub fn names(&self) -> &Arc<Names> {
         &self.names
     }
 

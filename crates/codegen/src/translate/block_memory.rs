@@ -5,6 +5,7 @@ use tercet_ir::{Flags, IntPredicate, Result, Type};
 use tercet_mir::generic::*;
 use tercet_mir::{Memory, Reg};
 
+use super::block_loop::Source;
 use super::{Extend, Translator};
 
 /// The most accesses that take the place of a call.
@@ -91,6 +92,10 @@ impl Translator<'_> {
     pub fn copy(&mut self, to: Reg, from: Reg, bytes: u64) -> Result<()> {
         let (length, region) =
             (self.f.constant(self.pointer, bytes as i64), |address| Region { address, memory: Memory::plain(0, 0) });
+        if !self.rules.has_library {
+            let source = Source::Memory { from: region(from), may_overlap: false };
+            return self.fill_block(region(to), source, length, Flags::empty());
+        }
         if !self.copy_inline(region(to), region(from), length, false, Flags::empty(), false) {
             self.call_library(
                 "memcpy",

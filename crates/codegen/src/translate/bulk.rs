@@ -4,6 +4,8 @@ use smallvec::smallvec;
 use tercet_ir::{ConstantKind, Flags, Inst, Op, Result, Type, Value};
 use tercet_mir::{Memory, Reg};
 
+use super::block_loop::Source;
+use super::block_memory::Region;
 use super::memory::MAX_ALLOCA;
 use super::{Parts, Translator, unsupported};
 
@@ -35,6 +37,10 @@ impl Translator<'_> {
             Some(ConstantKind::Undef) => Ok(()),
             Some(ConstantKind::Zero) => {
                 let (zero, length) = (self.f.constant(Type::I32, 0), self.f.constant(self.pointer, bytes as i64));
+                if !self.rules.has_library {
+                    let to = Region { address, memory: Memory::plain(0, 0) };
+                    return self.fill_block(to, Source::Byte(zero), length, Flags::empty());
+                }
                 let arguments = [(Type::PTR, &[address][..]), (Type::I32, &[zero]), (self.pointer, &[length])];
                 self.call_library("memset", Type::VOID, &arguments).map(drop)
             }

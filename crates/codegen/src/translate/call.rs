@@ -21,7 +21,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn direct_callee(&self, inst: &Inst) -> Option<GlobalId> {
+    pub(super) fn direct_callee(&self, inst: &Inst) -> Option<GlobalId> {
         match self.scope.constant(self.body().operands(inst)[0])?.0.kind {
             ConstantKind::Global(id) => Some(id),
             _ => None,
@@ -62,6 +62,10 @@ impl<'a> Translator<'a> {
                 let name = String::from_utf8_lossy(&self.scope.module.global(id).name);
                 return unsupported(format_args!("the intrinsic {}", name.escape_debug()));
             }
+            (_, Known::Query) => match self.answer(inst) {
+                Some(answer) => Some(self.scalar_constant(inst.ty, &[answer])?),
+                None => return unsupported("a query about the target that is not a constant string"),
+            },
             (_, Known::BlockComparison) => match self.inline_comparison(inst)? {
                 Some(differ) => Some(Parts::from_slice(&[differ])),
                 None => self.ordinary_call(index, inst, call, direct)?,
@@ -81,7 +85,12 @@ impl<'a> Translator<'a> {
         let &[_, a, b, length] = self.body().operands(inst) else { return Ok(None) };
         let types = [a, b, length].map(|value| self.scope.type_of(value));
         let builtin = !self.call_flags(inst).contains(FunctionFlags::NOBUILTIN);
-        if !self.optimize || !builtin || inst.ty != Type::I32 || types != [Type::PTR, Type::PTR, self.pointer] {
+        if !self.optimize
+            || !self.rules.has_library
+            || !builtin
+            || inst.ty != Type::I32
+            || types != [Type::PTR, Type::PTR, self.pointer]
+        {
             return Ok(None);
         }
         let (a, b, length) = (self.reg(a)?, self.reg(b)?, self.reg(length)?);
@@ -109,6 +118,7 @@ impl<'a> Translator<'a> {
         let site = CallSite {
             callee,
             convention: call.convention,
+            signature: call.signature,
             arguments: &arguments,
             result: inst.ty,
             result_attributes: call.result,
@@ -192,7 +202,15 @@ impl<'a> Translator<'a> {
         let (callee, convention) = (Callee::Direct(Target::Library(name)), CallingConvention::C);
         self.target.lower_call(
             self,
-            &CallSite { callee, convention, arguments: &arguments, result, result_attributes: attributes, may_be_tail },
+            &CallSite {
+                callee,
+                convention,
+                signature: Type::VOID,
+                arguments: &arguments,
+                result,
+                result_attributes: attributes,
+                may_be_tail,
+            },
         )
     }
 }

@@ -1,11 +1,11 @@
 //! Extensions, truncations and bit casts.
 
 use smallvec::smallvec;
-use tercet_ir::{Op, Result, Type};
+use tercet_ir::{Op, Result, Type, Value};
 use tercet_mir::generic::*;
 use tercet_mir::{Reg, ops};
 
-use super::{Parts, Translator};
+use super::{Parts, Translator, unsupported};
 
 /// What the bits above a value become.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +120,22 @@ impl Translator<'_> {
         }
     }
 
+    /// An address as it is in another address space with pointers of the same width.
+    pub fn cast_space(&mut self, address: Reg, from: u32, to: u32) -> Reg {
+        if from == to || !self.target.converts_addresses() {
+            return address;
+        }
+        self.f.build(G_ADDRSPACE_CAST, self.f.ty(address), ops![address, from, to])
+    }
+
+    pub(super) fn cast_addresses(&mut self, to: Type, source: Value) -> Result<Parts> {
+        let spaces = [self.scope.type_of(source).address_space(), to.address_space()];
+        if let Some(space) = spaces.into_iter().find(|&space| !(self.rules.has_space)(space)) {
+            return unsupported(format_args!("address space {space}"));
+        }
+        Ok(self.parts(source)?.into_iter().map(|address| self.cast_space(address, spaces[0], spaces[1])).collect())
+    }
+
     /// Whether a value's registers hold just its bits, in the order of memory.
     pub(super) fn is_exact(&self, ty: Type) -> Result<bool> {
         let (part, count) = self.shape(ty)?;
@@ -155,7 +171,7 @@ impl Translator<'_> {
     }
 
     /// The bits of a scalar or a vector, as an integer.
-    pub(super) fn pack(&mut self, ty: Type, parts: &[Reg]) -> Result<Parts> {
+    pub fn pack(&mut self, ty: Type, parts: &[Reg]) -> Result<Parts> {
         let part = self.f.ty(parts[0]);
         if ty.is_int() {
             return Ok(Parts::from_slice(parts));
@@ -177,7 +193,7 @@ impl Translator<'_> {
     }
 
     /// The bits of one register, as an integer.
-    fn register_bits_of(&mut self, reg: Reg) -> Parts {
+    pub(super) fn register_bits_of(&mut self, reg: Reg) -> Parts {
         let bits = self.f.ty(reg).bits();
         let (lanes, count) = match bits {
             128 => (Type::vector(Type::I64, 2), 2),
@@ -189,7 +205,7 @@ impl Translator<'_> {
     }
 
     /// The scalar or vector with the bits of an integer.
-    pub(super) fn unpack(&mut self, ty: Type, bits: Parts) -> Result<Parts> {
+    pub fn unpack(&mut self, ty: Type, bits: Parts) -> Result<Parts> {
         let part = self.shape(ty)?.0;
         if ty.is_int() {
             return Ok(bits);
@@ -210,7 +226,7 @@ impl Translator<'_> {
         self.build_vector(ty, &lanes)
     }
 
-    fn register_from(&mut self, ty: Type, words: &[Reg]) -> Reg {
+    pub(super) fn register_from(&mut self, ty: Type, words: &[Reg]) -> Reg {
         let &[low, high] = words else {
             let exact = self.f.ty(words[0]).bits() == ty.bits();
             return if exact { self.reinterpret(ty, words[0]) } else { self.f.convert(G_BITCAST_NARROW, ty, words[0]) };

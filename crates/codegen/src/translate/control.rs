@@ -95,11 +95,20 @@ impl Translator<'_> {
         Ok(())
     }
 
+    /// The value that a conditional branch or a switch goes by, if it is known.
+    fn settled_branch(&self, terminator: &Inst) -> Option<u64> {
+        matches!(terminator.op, Op::CondBr | Op::Switch).then(|| self.settled(self.body().operands(terminator)[0]))?
+    }
+
     /// The operands of a block's terminator that can matter: a branch on a constant has one target.
     fn live_targets(&self, block: BlockId) -> impl DoubleEndedIterator<Item = BlockId> + use<'_> {
         let terminator = &self.body().insts[self.body().block(block).end - 1];
         let operands = self.body().operands(terminator);
-        let operands = match (terminator.op == Op::CondBr).then(|| self.scope.bits(operands[0])).flatten() {
+        let operands = match self.settled_branch(terminator) {
+            Some(value) if terminator.op == Op::Switch => {
+                let case = operands[2..].chunks_exact(2).find(|case| self.scope.bits(case[0]) == Some(value));
+                case.map_or(&operands[1..2], |case| &case[1..])
+            }
             Some(0) => &operands[2..],
             Some(_) => &operands[1..2],
             None => operands,
@@ -231,13 +240,14 @@ impl Translator<'_> {
     fn terminator(&mut self, index: usize, inst: &Inst) -> Result<()> {
         let operands = self.body().operands(inst);
         match inst.op {
-            Op::CondBr if self.scope.bits(operands[0]).is_none() && operands[1] != operands[2] => {
+            Op::Switch if self.settled_branch(inst).is_none() => self.switch(index, operands)?,
+            Op::CondBr if self.settled_branch(inst).is_none() && operands[1] != operands[2] => {
                 let (condition, targets) = (self.reg(operands[0])?, [operands[1].as_block(), operands[2].as_block()]);
                 let (yes, no) = self.branch_weights(index, operands[0], targets);
                 let (if_true, if_false) = (self.edge(targets[0], yes), self.edge(targets[1], no));
                 self.f.branch(condition, if_true, if_false);
             }
-            Op::Br | Op::CondBr => {
+            Op::Br | Op::CondBr | Op::Switch => {
                 let target = self.live_targets(self.block).next().unwrap_or(self.block);
                 let edge = self.edge(target, Operand::EVEN_WEIGHT);
                 self.f.emit(G_BR, &[edge]);
@@ -249,7 +259,7 @@ impl Translator<'_> {
                 };
                 self.target.lower_return(self, &Passed { ty, attributes: self.header.result, parts })?;
             }
-            Op::Switch => self.switch(index, operands)?,
+
             Op::IndirectBr => self.indirect_branch(operands)?,
             Op::Unreachable => _ = self.f.emit(UNREACHABLE, &[]),
             Op::Invoke(_) => return unsupported("invoke"),

@@ -68,11 +68,21 @@ impl Translator<'_> {
             let result = self.float_operation(opcode, wide, &inputs, flags)?;
             return self.resize_float(result, ty);
         }
+        if self.expands(ty)
+            && let Some(result) = self.expand_float(opcode, ty, inputs)?
+        {
+            return Ok(result);
+        }
         let Some((_, routines)) = ROUTINES.iter().find(|row| row.0 == opcode) else {
             return unsupported(format_args!("{} at {ty}", INFO[usize::from(opcode.0)].name));
         };
         let arguments: SmallVec<[_; 3]> = inputs.iter().map(|input| (ty, std::slice::from_ref(input))).collect();
         Ok(self.call_library(routine(routines, ty)?, ty, &arguments)?[0])
+    }
+
+    /// Whether what the target lacks at this type is made from what it has, and not called for.
+    fn expands(&self, ty: Type) -> bool {
+        !self.rules.has_library && ty.bits() <= 64
     }
 
     fn change_sign(&mut self, opcode: Opcode, ty: Type, inputs: &[Reg]) -> Result<Reg> {
@@ -132,6 +142,13 @@ impl Translator<'_> {
         if self.target.supports(opcode, from) && self.target.supports(opcode, to) {
             return Ok(self.f.convert(opcode, to, value));
         }
+        if from == Type::BFLOAT && self.expands(to) {
+            let float = self.widen_bfloat(value);
+            return self.resize_float(float, to);
+        }
+        if to == Type::BFLOAT && self.expands(from) {
+            return self.narrow_to_bfloat(value);
+        }
         let name = match (from, to) {
             (Type::FLOAT, Type::FP128) => "__extendsftf2",
             (Type::DOUBLE, Type::FP128) => "__extenddftf2",
@@ -165,6 +182,7 @@ impl Translator<'_> {
                 let container = self.container(bits.max(32));
                 (smallvec![self.f.convert(opcode, container, value)], container.bits())
             }
+            _ if self.expands(ty) => return self.float_to_wide(value, bits),
             ..=128 => {
                 let (wide, name) =
                     (bits.next_multiple_of(64), routine(&TO_INT[usize::from(signed)][usize::from(bits > 64)], ty)?);
@@ -187,6 +205,12 @@ impl Translator<'_> {
                 let value = self.resize(value, bits, self.container(bits.max(32)).bits(), extend)[0];
                 Ok(self.f.convert(opcode, ty, value))
             }
+            ..=53 if self.expands(ty) => {
+                let exact =
+                    self.int_to_float(signed, bits, value, if bits <= 24 { Type::FLOAT } else { Type::DOUBLE })?;
+                self.resize_float(exact, ty)
+            }
+            _ if self.expands(ty) => self.wide_to_float(signed, bits, value, ty),
             ..=128 => {
                 let (wide, name) =
                     (bits.next_multiple_of(64), routine(&FROM_INT[usize::from(signed)][usize::from(bits > 64)], ty)?);

@@ -6,21 +6,27 @@ use tercet_mir::generic::INLINEASM;
 use tercet_mir::{Operand, Role};
 
 use super::{Parts, Translator, unsupported};
+use crate::target::Assembly;
 
 impl Translator<'_> {
     pub(super) fn inline_asm(&mut self, inst: &Inst, pool: &ConstantPool, index: u32) -> Result<Parts> {
         let asm = pool.inline_asm[index as usize];
         let text = String::from_utf8_lossy(&pool.bytes[asm.text.range()]);
+        let constraints = String::from_utf8_lossy(&pool.bytes[asm.constraints.range()]);
+        let arguments = self.passed_arguments(inst)?;
+        let assembly = Assembly { text: &text, constraints: &constraints, arguments: &arguments, result: inst.ty };
+        if let Some(lowered) = self.target.lower_assembly(self, &assembly) {
+            return lowered;
+        }
         if let Some(line) = text.lines().map(str::trim).find(|line| !line.is_empty()) {
             return unsupported(format_args!("inline assembly with instructions ({line:.40?})"));
         }
-        let constraints = String::from_utf8_lossy(&pool.bytes[asm.constraints.range()]);
         // An empty statement overwrites nothing, whatever it declares.
         let constraints =
             constraints.split(',').filter(|constraint| !constraint.is_empty() && !constraint.starts_with('~'));
         let (outputs, inputs): (Vec<&str>, Vec<&str>) =
             constraints.partition(|text| text.starts_with('=') && !text.contains('*'));
-        let (arguments, types) = (self.passed_arguments(inst)?, self.part_types(inst.ty)?);
+        let types = self.part_types(inst.ty)?;
         if inputs.len() != arguments.len() || outputs.len() != self.leaves(inst.ty)?.len() {
             return Err(Error::new("the constraints of inline assembly do not match its operands"));
         }

@@ -5,6 +5,7 @@ use tercet_ir::{Access, Error, Flags, FloatPredicate, GlobalId, Inst, IntPredica
 use tercet_mir::generic::*;
 use tercet_mir::{Memory, Opcode, Operand, Reg, ops};
 
+use super::block_loop::Source;
 use super::block_memory::Region;
 use super::float::{Routines, routine};
 use super::intrinsic_table::{Intrinsic, fits};
@@ -48,6 +49,13 @@ impl Translator<'_> {
             Intrinsic::Ignored | Intrinsic::Lifetime(_) => Parts::new(),
             Intrinsic::Identity => self.parts(values[0])?,
             Intrinsic::Copy { .. } | Intrinsic::Fill { .. } => return self.block_intrinsic(intrinsic, index, inst),
+            Intrinsic::Library(_) if !self.rules.has_library => {
+                let name = String::from_utf8_lossy(&self.scope.module.global(id).name);
+                return Err(Error::new(format!(
+                    "{} needs a math library, and the target has none",
+                    name.escape_debug()
+                )));
+            }
             Intrinsic::Target(number) => {
                 let arguments = self.passed_arguments(inst)?;
                 self.target.lower_intrinsic(self, number, inst.ty, &arguments)?
@@ -124,6 +132,13 @@ impl Translator<'_> {
         let (to, length) = (region(self, 0)?, self.pointer_sized(values[2], Extend::Zero)?);
         // Older IR has the alignment before this last argument.
         let flags = if self.scope.bits(values[values.len() - 1]) == Some(0) { Flags::empty() } else { Flags::VOLATILE };
+        if !self.rules.has_library {
+            let source = match intrinsic {
+                Intrinsic::Copy { may_overlap, .. } => Source::Memory { from: region(self, 1)?, may_overlap },
+                _ => Source::Byte(self.reg(values[1])?),
+            };
+            return self.fill_block(to, source, length, flags).map(|()| Some(Parts::new()));
+        }
         let (name, source) = match intrinsic {
             Intrinsic::Copy { may_overlap, always_inline } => {
                 let from = region(self, 1)?;
@@ -236,6 +251,10 @@ impl Translator<'_> {
         }
         let wide = self.container(bits.max(32)).bits();
         let mut result = self.float_to_int(signed, value, wide)?;
+        if !self.rules.converts_nan_to_zero {
+            let (is_nan, zero) = (self.compare_floats(FloatPredicate::UNO, value, value)?, self.small(&result, 0));
+            result = self.select(is_nan, &zero, &result);
+        }
         let largest = (u64::MAX >> (64 - bits) >> u32::from(signed)) as i64;
         let limits: &[(Opcode, i64)] =
             if signed { &[(G_SMIN, largest), (G_SMAX, !largest)] } else { &[(G_UMIN, largest)] };

@@ -74,6 +74,8 @@ pub(crate) enum Known {
     UnknownIntrinsic,
     /// `bcmp`
     BlockComparison,
+    /// See [`Target::is_query`].
+    Query,
 }
 
 macro_rules! library {
@@ -202,7 +204,7 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
 }
 
 /// Whether a part of a name spells a type, as `i32`, `v4f32`, `p0` and `sl_i32i1s` do.
-fn is_type_suffix(part: &str) -> bool {
+pub fn is_type_suffix(part: &str) -> bool {
     let digits = part.trim_start_matches(|letter: char| letter.is_ascii_lowercase());
     let letters = &part[..part.len() - digits.len()];
     part.starts_with("sl_")
@@ -211,13 +213,16 @@ fn is_type_suffix(part: &str) -> bool {
 }
 
 pub(crate) fn recognize(global: &Global<'_>, target: &dyn Target) -> Known {
+    if target.is_query(&global.name) && !global.is_defined() {
+        return Known::Query;
+    }
     let Some(name) = global.name.strip_prefix(b"llvm.") else {
         return if *global.name == *b"bcmp" && !global.is_defined() { Known::BlockComparison } else { Known::Nothing };
     };
     let mut name = std::str::from_utf8(name).unwrap_or_default();
     loop {
-        let own = || target.find_intrinsic(name).map(|own| (Intrinsic::Target(own.number), own.signature));
-        if let Some((intrinsic, signature)) = shared_intrinsic(name).or_else(own) {
+        let own = target.find_intrinsic(name).map(|own| (Intrinsic::Target(own.number), own.signature));
+        if let Some((intrinsic, signature)) = own.or_else(|| shared_intrinsic(name)) {
             return Known::Intrinsic(intrinsic, signature);
         }
         match name.rsplit_once('.') {

@@ -41,7 +41,7 @@ impl Translator<'_> {
     }
 
     #[inline]
-    fn check_atomic(&self, memory: Memory, parts: usize) -> Result<()> {
+    pub(super) fn check_atomic(&self, memory: Memory, parts: usize) -> Result<()> {
         let whole = parts == 1 && memory.bytes.is_power_of_two() && memory.bytes <= 8;
         if memory.access.ordering != Ordering::NotAtomic
             && (!whole || u64::from(memory.bytes) > 1 << memory.access.align)
@@ -57,6 +57,9 @@ impl Translator<'_> {
 
     #[inline]
     pub(super) fn load_register(&mut self, ty: Type, address: Reg, memory: Memory, flags: Flags) -> Reg {
+        if self.is_misaligned(memory) {
+            return self.load_in_pieces(ty, address, memory, flags);
+        }
         let result = self.f.load(ty, address, memory);
         self.f.set_flags(self.f.defining_inst(result), flags);
         result
@@ -64,6 +67,9 @@ impl Translator<'_> {
 
     #[inline]
     pub(super) fn store_register(&mut self, value: Reg, address: Reg, memory: Memory, flags: Flags) {
+        if self.is_misaligned(memory) {
+            return self.store_in_pieces(value, address, memory, flags);
+        }
         let store = self.f.store(value, address, memory);
         self.f.set_flags(store, flags);
     }
@@ -128,6 +134,7 @@ impl Translator<'_> {
         let (ty, address) = (self.scope.type_of(operands[0]), self.address(operands[1])?);
         let memory = self.memory_of(operands[1], access);
         if self.is_bulk(ty) {
+            let address = self.cast_space(address, self.scope.type_of(operands[1]).address_space(), 0);
             return self.store_bulk(operands[0], address);
         }
         if !self.is_plain(ty) {
@@ -299,7 +306,10 @@ impl Translator<'_> {
         let size = self.size_of(allocated)?;
         if let Some(count) = self.scope.bits(count).filter(|_| self.block.0 == 0) {
             return match size.checked_mul(count).filter(|&bytes| bytes <= MAX_ALLOCA) {
-                Some(bytes) => Ok(self.frame_object(bytes, align)),
+                Some(bytes) => {
+                    let address = self.frame_object(bytes, align);
+                    Ok(self.cast_space(address, 0, inst.ty.address_space()))
+                }
                 None => unsupported("an alloca of more than 2^40 bytes"),
             };
         }
@@ -307,6 +317,20 @@ impl Translator<'_> {
         let count = self.resize(&parts, self.type_of(count).bits(), self.pointer.bits(), Extend::Zero)[0];
         let bytes = self.f.binary_with(G_MUL, count, size as i64);
         self.f.frame.has_dynamic_size = true;
-        Ok(self.f.build(G_DYN_STACKALLOC, self.pointer, ops![bytes, u32::from(align)]))
+        let address = self.f.build(G_DYN_STACKALLOC, self.pointer, ops![bytes, u32::from(align)]);
+        Ok(self.cast_space(address, 0, inst.ty.address_space()))
+    }
+
+    /// `va_arg`, where a list is a pointer to arguments that lie each at its own alignment.
+    pub(super) fn next_argument(&mut self, ty: Type, list: Value) -> Result<Parts> {
+        let (bytes, size, align) = (self.pointer.bits() / 8, self.size_of(ty)?, self.types().align(ty));
+        let access = Access { align: bytes.trailing_zeros() as u8, ..Access::default() };
+        let (place, memory) = (self.address(list)?, Memory { bytes, ..self.memory_of(list, access) });
+        let next = self.f.load(self.pointer, place, memory);
+        let raised = self.f.offset_address(next, i64::from(align) - 1);
+        let address = self.f.binary_with(G_AND, raised, -i64::from(align));
+        let after = self.f.offset_address(address, size as i64);
+        self.f.store(after, place, memory);
+        self.load(ty, address, Memory::plain(0, align.trailing_zeros() as u8), Flags::empty())
     }
 }

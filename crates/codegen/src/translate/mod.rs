@@ -8,7 +8,9 @@
 //! Each value maps to its parts: registers of legal types. The bits of a register above the value's own width are
 //! unspecified, and whatever depends on them extends the value first.
 
+mod atomic;
 mod bits;
+mod block_loop;
 mod block_memory;
 mod bulk;
 mod call;
@@ -16,13 +18,17 @@ mod cast;
 mod constant;
 mod control;
 mod float;
+mod float_expansion;
 mod inline_asm;
 mod integer;
 mod intrinsic;
 mod intrinsic_table;
+mod loops;
 mod memory;
+mod query;
 mod shape;
 mod switch;
+mod unaligned;
 mod vector;
 mod wide;
 
@@ -33,7 +39,9 @@ use tercet_ir::{
 use tercet_mir::generic::*;
 use tercet_mir::{Block, Function, Opcode, Reg, refill};
 
+pub use self::atomic::updated_value;
 pub use self::cast::Extend;
+pub use self::intrinsic_table::is_type_suffix;
 pub(crate) use self::intrinsic_table::{Known, recognize};
 pub use self::shape::Leaf;
 use crate::target::{Passed, Rules, Target};
@@ -144,6 +152,11 @@ impl<'a> Translator<'a> {
     #[inline]
     pub fn types(&self) -> Types<'a> {
         self.scope.types()
+    }
+
+    #[inline]
+    pub fn optimizes(&self) -> bool {
+        self.optimize
     }
 
     #[inline]
@@ -279,7 +292,9 @@ impl<'a> Translator<'a> {
                 Ok(parts.into_iter().map(|part| self.freeze(part)).collect())
             }
             Op::Load(_) if self.is_bulk(ty) => {
-                self.address(operands[0]).and_then(|address| self.load_bulk(ty, address))
+                let address = self.address(operands[0])?;
+                let address = self.cast_space(address, self.scope.type_of(operands[0]).address_space(), 0);
+                self.load_bulk(ty, address)
             }
             Op::ExtractValue { indices } | Op::InsertValue { indices }
                 if self.is_bulk(self.scope.type_of(operands[0])) =>
@@ -310,8 +325,11 @@ impl<'a> Translator<'a> {
             Op::ExtractElement => self.extract_element(operands[0], operands[1]),
             Op::InsertElement => self.insert_element(operands),
             Op::ShuffleVector => self.shuffle(ty, operands),
-            Op::CmpXchg { .. } => unsupported("cmpxchg"),
-            Op::AtomicRmw(..) => unsupported("atomicrmw"),
+            Op::CmpXchg { .. } | Op::AtomicRmw(..) => self.atomic_instruction(inst, operands),
+            Op::AddrSpaceCast if self.target.converts_addresses() => self.cast_addresses(inst.ty, operands[0]),
+            Op::VaArg if self.rules.va_list_bytes * 8 == self.pointer.bits().into() => {
+                self.next_argument(inst.ty, operands[0])
+            }
             Op::VaArg => unsupported("the va_arg instruction"),
             Op::LandingPad { .. } => unsupported("landingpad"),
             Op::FuncletPad => unsupported("a funclet pad"),

@@ -215,7 +215,8 @@ impl Translator<'_> {
         let [first, .., last] = task.cases else { return false };
         let entries = span(first.low, last.high).saturating_add(1);
         let values: u64 = task.cases.iter().map(|case| span(case.low, case.high) + 1).sum();
-        let allowed = self.scope.module.attributes(self.header).get("no-jump-tables") != Some("true");
+        let allowed = self.scope.module.attributes(self.header).get("no-jump-tables") != Some("true")
+            && self.target.has_jump_tables();
         if task.cases.len() < FEWEST_TABLE_CASES || entries > values * SPARSEST_TABLE || !allowed {
             return false;
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::codes::metadata as code;
 use super::stream::{Abbreviations, Block, Cursor, Entry, Fields, Reader, Record, Stream, bytes_of, too_short};
-use super::values::Values;
+use super::values::{Slot, Values};
 use crate::{Error, Result, Value};
 
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub struct Table {
     blocks: Vec<(Block, Abbreviations)>,
     /// The nodes of `!llvm.module.flags`.
     pub module_flags: Vec<u64>,
+    /// The nodes of `!nvvm.annotations`.
+    pub annotations: Vec<u64>,
 }
 
 impl Table {
@@ -29,11 +31,12 @@ impl Table {
         self.items.clear();
         self.blocks.clear();
         self.module_flags.clear();
+        self.annotations.clear();
     }
 
     pub fn load(&mut self, stream: &Stream<'_>, block: Block, record: &mut Record) -> Result<()> {
         let mut reader = stream.enter(block);
-        let mut names_flags = false;
+        let mut name = Vec::new();
         loop {
             let code = match reader.next(record)? {
                 Entry::Record(code) => code,
@@ -43,8 +46,11 @@ impl Table {
             match code {
                 code::STRINGS => self.load_strings(stream.bytes, record).map_err(|error| reader.locate(error))?,
                 code::INDEX_OFFSET => self.load_index(&mut reader, block, record)?,
-                code::NAME => names_flags = bytes_of(record.fields()).eq(*b"llvm.module.flags"),
-                code::NAMED_NODE if names_flags => self.module_flags.extend_from_slice(record.fields()),
+                code::NAME => name = bytes_of(record.fields()).collect(),
+                code::NAMED_NODE if name == b"llvm.module.flags" => {
+                    self.module_flags.extend_from_slice(record.fields())
+                }
+                code::NAMED_NODE if name == b"nvvm.annotations" => self.annotations.extend_from_slice(record.fields()),
                 code::NAMED_NODE | code::KIND | code::GLOBAL_ATTACHMENT | code::INDEX => {}
                 _ => self.add_record((reader.entry_start - block.start) as u64),
             }
@@ -160,8 +166,13 @@ impl<'m> Metadata<'m> {
 
     /// The integer value that an item wraps.
     pub fn integer(&mut self, id: u64, values: Values<'_>) -> Option<Value> {
+        self.value(id, values).filter(|slot| slot.ty.is_int()).map(|slot| slot.value)
+    }
+
+    /// The value that an item wraps.
+    pub fn value(&mut self, id: u64, values: Values<'_>) -> Option<Slot> {
         let (code::VALUE, &[_, number]) = (self.read(id, 2)?, self.record.fields()) else { return None };
-        values.find(usize::try_from(number).ok()?).filter(|slot| slot.ty.is_int()).map(|slot| slot.value)
+        values.find(usize::try_from(number).ok()?).copied()
     }
 }
 

@@ -30,6 +30,7 @@ use stream::{Block, Record, Stream, bytes_of};
 use types::TypeList;
 use values::{Slot, Values};
 
+use crate::annotations::{self, Annotation};
 use crate::module::{ChooseLayout, Source};
 use crate::{Body, DataLayout, Error, Module, Result, Scope, SyncScope, Types};
 
@@ -114,6 +115,8 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
     }
     (index.stream, index.bodies) = (outline.stream, outline.bodies);
     module.flags = index.read_flags(&module, record)?;
+    let annotations = index.read_annotations(&module, record)?;
+    annotations::upgrade(&mut module, annotations)?;
     module.source = Source::Bitcode(index);
     Ok(module)
 }
@@ -154,5 +157,31 @@ impl Index<'_> {
             }
         }
         Ok(flags)
+    }
+
+    fn read_annotations(&self, module: &Module<'_>, record: &mut Record) -> Result<Vec<Annotation>> {
+        const MOST_OPERANDS: usize = 512;
+        let (no_function, no_body) = (metadata::Table::default(), Body::default());
+        let mut metadata = Metadata { stream: &self.stream, module: &self.metadata, function: &no_function, record };
+        let (values, scope) = (Values { outer: &self.values, inner: &[] }, Scope { module, body: &no_body });
+        let (mut annotations, mut operands, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for &node in &self.metadata.annotations {
+            let first = metadata.node(node, MOST_OPERANDS, &mut operands).and(operands.first().copied());
+            let subject = first.and_then(|first| scope.constant(metadata.value(first, values)?.value));
+            let Some(crate::ConstantKind::Global(global)) = subject.map(|(constant, _)| constant.kind) else {
+                continue;
+            };
+            for pair in operands[1..].chunks_exact(2) {
+                let mut key = Vec::new();
+                if let Some(value) = metadata.integer(pair[1], values).and_then(|value| scope.bits(value))
+                    && metadata.string(pair[0], &mut key).is_some()
+                {
+                    bytes += key.len() + 1;
+                    check_growth(bytes, self.stream.bytes)?;
+                    annotations.push(Annotation { global, key, value });
+                }
+            }
+        }
+        Ok(annotations)
     }
 }

@@ -10,6 +10,7 @@ use super::outline::{Entity, Kind, Outline};
 use super::parser::Parser;
 use super::symbols::{Names, Symbols};
 use super::{BodyPlace, Index, keywords};
+use crate::annotations::{self, Annotation};
 use crate::module::{ChooseLayout, Source};
 use crate::{
     Comdat, CompoundKind, Function, FunctionAttributes, Global, GlobalKind, Linkage, Module, ParamAttributes, Position,
@@ -38,7 +39,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
     symbols.find_taken_labels(&outline)?;
     let function_attributes = attribute_groups(&mut symbols, &outline)?;
     let comdats = outline.all(Kind::Comdat).map(|entity| comdat(entity.cursor(input))).collect::<Result<_>>()?;
-    let flags = module_flags(&symbols, &outline)?;
+    let (flags, annotations) = named_metadata(&symbols, &outline)?;
 
     let parser = Parser::new(&symbols, &layout);
     let mut reader = GlobalReader { parser, function_attributes, parameter_attributes: Vec::new(), bodies: Vec::new() };
@@ -53,7 +54,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
     let Parser { types, pool: constants, named_types, .. } = parser;
     let named_types = named_types.into_owned();
     symbols.undeclared = undeclared;
-    Ok(Module {
+    let mut module = Module {
         source_filename: header.source_filename,
         triple: header.triple,
         layout,
@@ -66,7 +67,9 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         parameter_attributes,
         flags,
         source: Source::Text(Index { symbols, named_types, bodies }),
-    })
+    };
+    annotations::upgrade(&mut module, annotations)?;
+    Ok(module)
 }
 
 #[derive(Default)]
@@ -148,8 +151,10 @@ fn comdat(mut cursor: Cursor<'_>) -> Result<Comdat<'_>> {
     Ok(Comdat { name, kind })
 }
 
-fn module_flags(symbols: &Symbols<'_>, outline: &Outline) -> Result<Vec<(String, u64)>> {
-    let mut flags = Vec::new();
+type ModuleFlags = Vec<(String, u64)>;
+
+fn named_metadata(symbols: &Symbols<'_>, outline: &Outline) -> Result<(ModuleFlags, Vec<Annotation>)> {
+    let (mut flags, mut annotations) = (Vec::new(), Vec::new());
     for entity in outline.all(Kind::NamedMetadata) {
         let mut cursor = entity.cursor(symbols.input);
         let name = cursor.run(cursor.at + 1);
@@ -157,11 +162,13 @@ fn module_flags(symbols: &Symbols<'_>, outline: &Outline) -> Result<Vec<(String,
         cursor.expect(b'=')?;
         if name == b"llvm.module.flags" {
             symbols.module_flags(cursor, &mut flags)?;
+        } else if name == b"nvvm.annotations" {
+            symbols.annotations(cursor, &mut annotations)?;
         }
         cursor.skip_node()?;
         cursor.expect_end()?;
     }
-    Ok(flags)
+    Ok((flags, annotations))
 }
 
 /// A global with nothing said about it.

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::cursor::{Cursor, error_at};
 use super::symbols::Symbols;
-use crate::Result;
+use crate::annotations::Annotation;
+use crate::{GlobalId, Result};
 
 /// An operand of a tuple.
 enum Operand<'a> {
@@ -12,7 +13,8 @@ enum Operand<'a> {
     /// An integer of at most 64 bits, zero-extended.
     Int(u64),
     Node(Cursor<'a>),
-    Other,
+    /// Any other value, at its start.
+    Other(Cursor<'a>),
 }
 
 impl<'a> Cursor<'a> {
@@ -66,9 +68,9 @@ impl<'a> Cursor<'a> {
                 };
                 value
                     .filter(|_| bits <= 64)
-                    .map_or(Operand::Other, |n| Operand::Int(n as u64 & u64::MAX >> (64 - bits)))
+                    .map_or(Operand::Other(*self), |n| Operand::Int(n as u64 & u64::MAX >> (64 - bits)))
             }
-            _ => Operand::Other,
+            _ => Operand::Other(*self),
         };
         while !matches!(self.peek(), b',' | b'}' | b')') {
             self.skip_item()?;
@@ -124,6 +126,40 @@ impl<'a> Symbols<'a> {
         })
     }
 
+    /// Appends the keys of `!nvvm.annotations` whose values are integers.
+    pub fn annotations(&self, list: Cursor<'a>, annotations: &mut Vec<Annotation>) -> Result<()> {
+        self.visit(list, |node| {
+            let Operand::Node(node) = node else { return Ok(()) };
+            let (mut global, mut key) = (None, None);
+            self.visit(node, |operand| {
+                match (operand, key.take(), global) {
+                    (Operand::Other(value), _, None) => global = self.global_within(value)?,
+                    (Operand::Text(text), ..) => key = Some(text.into_owned()),
+                    (Operand::Int(value), Some(key), Some(global)) => {
+                        annotations.push(Annotation { global, key, value })
+                    }
+                    _ => {}
+                }
+                Ok(())
+            })
+        })
+    }
+
+    /// The global that an operand names, after its type and perhaps inside a cast.
+    fn global_within(&self, mut token: Cursor<'a>) -> Result<Option<GlobalId>> {
+        let mut end = token;
+        while !matches!(end.peek(), b',' | b'}' | b')') {
+            end.skip_item()?;
+        }
+        while token.at < end.at {
+            if token.peek() == b'@' {
+                return Ok(Some(GlobalId(self.globals.read(&mut token, b'@')?)));
+            }
+            token.skip_token()?;
+        }
+        Ok(None)
+    }
+
     /// Reads a `metadata` argument, and gives its text if it is a string or a tuple of one string.
     pub fn metadata_argument(&self, cursor: &mut Cursor<'a>) -> Result<Cow<'a, [u8]>> {
         let (mut text, mut count) = (Cow::default(), 0);
@@ -136,7 +172,7 @@ impl<'a> Symbols<'a> {
                 }
                 Ok(())
             })?,
-            Operand::Int(_) | Operand::Other => {}
+            Operand::Int(_) | Operand::Other(_) => {}
         }
         Ok(if count == 1 { text } else { Cow::default() })
     }

@@ -1,0 +1,151 @@
+//! Writes a function as PTX text.
+//!
+//! Each phi has a second register. Every predecessor moves its input there before it branches, and the block starts
+//! by moving it on. No edge needs a block of its own then, and ptxas removes the moves.
+
+mod header;
+mod memory;
+mod module;
+mod names;
+mod text;
+mod variables;
+
+use std::io::Write;
+
+use tercet_codegen::Context;
+use tercet_ir::Result;
+use tercet_mir::generic::{ENTRY, IMPLICIT_DEF, PHI};
+use tercet_mir::{Block, Inst, Operand, Properties, Reg, refill};
+
+pub use self::module::merge;
+pub use self::names::Names;
+use self::text::{Registers, Writer};
+pub use self::variables::Variables;
+use crate::instructions::*;
+use crate::machine::SPELLINGS;
+use crate::{Nvptx, subtarget};
+
+#[derive(Default)]
+pub struct Buffers {
+    body: Vec<u8>,
+    registers: Registers,
+    /// The position of a predecessor, a phi's result, and its input from there.
+    moves: Vec<(u32, Reg, Reg)>,
+    has_label: Vec<bool>,
+}
+
+pub fn emit(cx: &mut Context<'_>, target: &Nvptx, buffers: &mut Buffers) -> Result<()> {
+    let (f, flow) = (&cx.f, &cx.flow);
+    let Buffers { body, registers, moves, has_label } = buffers;
+    body.clear();
+    registers.clear(f);
+    moves.clear();
+    for phi in flow.order.iter().flat_map(|&block| f.phis(block)) {
+        let inputs = f.phi_inputs(phi).filter(|&(input, _)| f.producer(input).0 != IMPLICIT_DEF);
+        moves.extend(inputs.map(|(input, from)| (flow.position(from), f.reg(phi, 0), input)));
+    }
+    moves.sort_by_key(|entry| entry.0);
+    refill(has_label, f.block_count(), false);
+    for (position, &block) in flow.order.iter().enumerate() {
+        let is_table = f.last(block).is_some_and(|last| f.opcode(last) == BRX);
+        let successors = flow.successors(block);
+        for edge in successors {
+            has_label[edge.block.index()] |= is_table || flow.order.get(position + 1) != Some(&edge.block);
+        }
+    }
+
+    let (flushes, references) = (subtarget::flushes_denormals(cx.attributes), &mut cx.fragment.relocations);
+    let mut writer = Writer { out: body, f, target, function: cx.id.0, flushes, registers, references };
+    let mut moves = moves.iter().peekable();
+    for (position, &block) in (0..).zip(&flow.order) {
+        if has_label[block.index()] {
+            writer.operand(block.into());
+            writer.put(":\n");
+        }
+        let mut insts = f.insts(block).peekable();
+        while let Some(inst) = insts.next_if(|&inst| !f.is(inst, Properties::TERMINATOR)) {
+            writer.instruction(inst);
+        }
+        while let Some(&(_, phi, input)) = moves.next_if(|entry| entry.0 == position) {
+            writer.move_to_phi(phi, input);
+        }
+        writer.terminators(insts.next(), insts.next(), flow.order.get(position as usize + 1).copied());
+    }
+
+    let mut head = String::new();
+    header::definition(cx.shared.module, target, cx.id, &mut head)?;
+    let code = &mut cx.fragment.code;
+    code.reserve(head.len() + body.len() + 256);
+    code.extend_from_slice(head.as_bytes());
+    code.extend_from_slice(b"{\n");
+    let frame_pointers = f.insts(Block::ENTRY).map_while(|inst| Registers::frame_pointer(f.opcode(inst)));
+    for (index, name) in frame_pointers.enumerate() {
+        if index == 0 {
+            let align = f.frame.objects.iter().map(|object| 1u32 << object.align).max().unwrap_or(1);
+            let size = f.frame.objects.last().map_or(0, |object| object.offset as u64 + object.bytes);
+            let _ = writeln!(code, "\t.local .align {align} .b8 __local_depot{}[{size}];", cx.id.0);
+        }
+        let _ = writeln!(code, "\t.reg .b{} {name};", target.subtarget.pointer.bits());
+    }
+    for ((ty, prefix), count) in SPELLINGS.into_iter().zip(registers.counts).filter(|class| class.1 > 0) {
+        let _ = writeln!(code, "\t.reg .{ty} {prefix}<{}>;", count + 1);
+    }
+    code.push(b'\n');
+    code.extend_from_slice(body);
+    code.extend_from_slice(b"}\n\n");
+    Ok(())
+}
+
+impl Writer<'_> {
+    #[inline]
+    fn instruction(&mut self, inst: Inst) {
+        let (f, operands) = (self.f, self.f.operands(inst));
+        match f.opcode(inst) {
+            LITERAL | IMPLICIT_DEF | ENTRY => {}
+            PHI => self.move_from_phi(f.reg(inst, 0)),
+            opcode @ (LD | LD_SIGNED | ST | ATOM | FENCE) => self.access(inst, opcode),
+            INTRINSIC | PURE_INTRINSIC => {
+                let template = self.target.intrinsics.template(operands[operands.len() - 1]);
+                // A scope ends with no semicolon.
+                let is_scope = template.starts_with('{');
+                self.line(template.as_bytes(), operands, if is_scope { "\n" } else { ";\n" });
+            }
+            TEXT => {
+                let [start, length] = [2, 1].map(|back| operands[operands.len() - back].imm() as usize);
+                self.line(&f.pool[start..start + length], operands, "\n");
+            }
+            BRX => self.branch_table(inst),
+            opcode => self.line(template(opcode).as_bytes(), operands, ";\n"),
+        }
+    }
+
+    /// Leaves out a branch to the block that comes `next`.
+    fn terminators(&mut self, first: Option<Inst>, second: Option<Inst>, next: Option<Block>) {
+        let f = self.f;
+        let falls = |inst: Inst| {
+            f.opcode(inst) != BRX && next.is_some() && f.operands(inst).last().and_then(|last| last.as_block()) == next
+        };
+        if let (Some(conditional), Some(jump)) = (first, second)
+            && falls(conditional)
+            && !falls(jump)
+        {
+            return self.line(template(BRA_UNLESS).as_bytes(), &[f.operand(conditional, 0), f.operand(jump, 0)], ";\n");
+        }
+        first.into_iter().chain(second).filter(|&inst| !falls(inst)).for_each(|inst| self.instruction(inst));
+    }
+
+    fn branch_table(&mut self, inst: Inst) {
+        let (f, operands) = (self.f, self.f.operands(inst));
+        let Operand::JumpTable(table) = operands[1] else { return };
+        let name = format!("$L__table{}_{table}", self.function);
+        self.put(&name);
+        self.put(": .branchtargets");
+        for (index, &block) in f.jump_tables[table as usize].iter().enumerate() {
+            self.put(if index == 0 { "\n\t\t" } else { ",\n\t\t" });
+            self.operand(block.into());
+        }
+        self.put(";\n");
+        self.line(b"brx.idx $0, ", operands, &name);
+        self.put(";\n");
+    }
+}

@@ -1,0 +1,4 @@
+//! The target's own passes. They find what ptxas cannot recover from the text.
+
+pub mod address_spaces;
+pub mod vectorize;
