@@ -49,6 +49,7 @@ macro_rules! simple {
 
 const TRANSLATE: Pass<State> =
     Pass { name: "irtranslator", run: |cx, _| subtarget::check_function(cx).and_then(|()| translate(cx)) };
+const PROTECT: Pass<State> = simple!("stack-protector", passes::protect_stack);
 const SELECT: Pass<State> = Pass { name: "instruction-select", run: |cx, _| select::select(cx) };
 const ALLOCATE: Pass<State> = Pass { name: "regalloc", run: |cx, state| passes::allocate(cx, &mut state.allocator) };
 const FRAME: Pass<State> = Pass { name: "prologepilog", run: |cx, state| passes::frame::insert(cx, &mut state.frame) };
@@ -59,7 +60,7 @@ const PIPELINE: Pipeline<State> = Pipeline {
     optimized: &[
         TRANSLATE,
         simple!("stack-coloring", share_slots),
-        simple!("combine", combine),
+        PROTECT, simple!("combine", combine),
         simple!("merge-bytes", merge_bytes),
         simple!("split-conditions", split_conditions),
         SELECT,
@@ -72,7 +73,7 @@ const PIPELINE: Pipeline<State> = Pipeline {
         simple!("block-placement", lay_out),
         EMIT,
     ],
-    quick: &[TRANSLATE, SELECT, ALLOCATE, FRAME, simple!("block-order", keep_order), EMIT],
+    quick: &[TRANSLATE, PROTECT, SELECT, ALLOCATE, FRAME, simple!("block-order", keep_order), EMIT],
 };
 
 fn lay_out(cx: &mut Context<'_>) {

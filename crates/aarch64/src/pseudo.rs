@@ -17,6 +17,17 @@ tercet_mir::opcodes! {
     LOADgot: CONSTANT,
     /// `symbol in the pool, bytes`
     LOADliteral: CONSTANT,
+    /// `symbol`: the thread pointer plus an offset that the linker knows.
+    TLS_LOCAL_EXEC: CONSTANT,
+    /// `symbol`: the thread pointer plus an offset from the global offset table.
+    TLS_INITIAL_EXEC: CONSTANT,
+    /// `symbol`: asks the dynamic linker for the offset from the thread pointer. That call keeps all registers but its
+    /// implicit results.
+    TLSDESC_CALLSEQ: SIDE_EFFECTS | WRITES_FLAGS,
+    /// The results are the old value and a scratch one. `address, value, index into RmwOp::ALL`
+    ATOMIC_RMW: SIDE_EFFECTS | LOADS | STORES,
+    /// `new, address, expected`
+    CMP_SWAP: SIDE_EFFECTS | LOADS | STORES,
     /// `slot, offset`
     FRAMEaddr: CONSTANT,
     /// `address of the table, index, jump table, its offset in the pool`
@@ -47,4 +58,12 @@ pub mod modifier {
     pub const LOW_12: u8 = 2;
     pub const GOT_PAGE: u8 = 3;
     pub const GOT_LOW_12: u8 = 4;
+    pub const THREAD_HIGH_12: u8 = 5;
+    pub const THREAD_LOW_12: u8 = 6;
+    pub const THREAD_GOT_PAGE: u8 = 7;
+    pub const THREAD_GOT_LOW_12: u8 = 8;
+    pub const DESCRIPTOR_PAGE: u8 = 9;
+    pub const DESCRIPTOR_LOW_12: u8 = 10;
+    /// Marks the call, and takes no operand's place.
+    pub const DESCRIPTOR_CALL: u8 = 11;
 }

@@ -22,10 +22,15 @@ pub fn check_module(module: &Module<'_>, settings: &Settings) -> Result<()> {
     Ok(())
 }
 
+/// Whether the code may end up in a shared library.
+pub fn is_library(module: &Module<'_>, settings: &Settings) -> bool {
+    settings.pic && module.flag("PIE Level").is_none_or(|level| level == 0)
+}
+
 pub fn check_function(cx: &Context<'_>) -> Result<()> {
-    const REFUSED: [(FunctionFlags, &str); 5] = [
+    const REFUSED: [(FunctionFlags, &str); 4] = [
         (FunctionFlags::NAKED, "naked"),
-        (FunctionFlags::SSPREQ, "sspreq"),
+        
         (FunctionFlags::SHADOWCALLSTACK, "shadowcallstack"),
         (FunctionFlags::SAFESTACK, "safestack"),
         (FunctionFlags::SPECULATIVE_LOAD_HARDENING, "speculative_load_hardening"),
@@ -35,9 +40,6 @@ pub fn check_function(cx: &Context<'_>) -> Result<()> {
         return unsupported(format_args!("the attribute {name}"));
     }
     let has_alloca = || cx.body.insts.iter().any(|inst| matches!(inst.op, Op::Alloca { .. }));
-    if attributes.flags.intersects(FunctionFlags::SSP | FunctionFlags::SSPSTRONG) && has_alloca() {
-        return unsupported("a stack protector (the attribute ssp or sspstrong)");
-    }
     if attributes.flags.contains(FunctionFlags::SANITIZE_MEMTAG) && has_alloca() {
         return unsupported("the attribute sanitize_memtag");
     }
@@ -93,6 +95,6 @@ pub fn frame_pointer_use(cx: &Context<'_>) -> (bool, bool) {
     };
     let frame = &cx.f.frame;
     let kept =
-        policy == FramePointer::All || policy == FramePointer::NonLeaf && frame.has_calls || frame.has_dynamic_size;
+        policy == FramePointer::All || policy == FramePointer::NonLeaf && frame.has_calls || frame.has_dynamic_size || frame.address_taken;
     (kept, kept || reserved)
 }

@@ -95,6 +95,11 @@ pub trait Target: Sync {
         false
     }
 
+    /// `None` if the target has no thread-local variables.
+    fn thread_local_address(&self, _t: &mut Translator<'_>, _settings: &crate::Settings, _id: tercet_ir::GlobalId) -> Option<Reg> {
+        None
+    }
+
     /// Whether an `addrspacecast` changes an address, and so becomes `G_ADDRSPACE_CAST`.
     fn converts_addresses(&self) -> bool {
         false

@@ -12,7 +12,7 @@ use crate::machine::SCRATCH;
 use crate::pseudo::{self, modifier};
 use crate::select::{Access, access_of};
 
-const X16: i32 = SCRATCH.0 as i32;
+pub(super) const X16: i32 = SCRATCH.0 as i32;
 const ZERO: i32 = ZR.0 as i32;
 
 /// The ELF relocation type for the part of a symbol's address that an instruction holds.
@@ -21,7 +21,15 @@ fn relocation(opcode: Opcode, part: u8) -> u32 {
         (modifier::PAGE, _) => 275,
         (modifier::GOT_PAGE, _) => 311,
         (modifier::GOT_LOW_12, _) => 312,
-        (_, ADDXri) => 277,
+        (modifier::THREAD_HIGH_12, _) => 549,
+(modifier::THREAD_LOW_12, _) => 551,
+(modifier::THREAD_GOT_PAGE, _) => 541,
+(modifier::THREAD_GOT_LOW_12, _) => 542,
+(modifier::DESCRIPTOR_PAGE, _) => 562,
+(modifier::DESCRIPTOR_LOW_12, LDRXui) => 563,
+(modifier::DESCRIPTOR_LOW_12, _) => 564,
+(modifier::DESCRIPTOR_CALL, _) => 569,
+(_, ADDXri) => 277,
         (_, B) => 282,
         (_, BL) => 283,
         _ => [278, 284, 285, 286, 299][access_of(opcode).map_or(3, |access| access.size.into())],
@@ -29,12 +37,12 @@ fn relocation(opcode: Opcode, part: u8) -> u32 {
 }
 
 impl<S: Sink> Emitter<'_, S> {
-    fn register(&self, index: usize) -> i32 {
+    pub(super) fn register(&self, index: usize) -> i32 {
         self.f.operand(self.inst, index).physical().0.into()
     }
 
     /// An instruction whose operand at `index` is a part of the address of the symbol that is operand `symbol`.
-    fn put_symbol(&mut self, opcode: Opcode, operands: &mut [i32], index: usize, (symbol, part): (usize, u8)) {
+    pub(super) fn put_symbol(&mut self, opcode: Opcode, operands: &mut [i32], index: usize, (symbol, part): (usize, u8)) {
         let Some(symbol) = self.f.symbol(self.f.operand(self.inst, symbol)) else { return };
         let reference = Reference::Symbol {
             target: symbol.target,
@@ -119,7 +127,9 @@ impl<S: Sink> Emitter<'_, S> {
                 self.sink.put_with(ADR, &mut [X16, 0], 1, Reference::Label(Label::Relative(0)));
                 self.sink.put(ADDXrs, &[to, X16, to, 0]);
             }
-            pseudo::BRindirect | pseudo::TCRETURNri => self.sink.put(BR, &[self.register(0)]),
+            pseudo::ATOMIC_RMW | pseudo::CMP_SWAP => self.atomic(opcode),
+pseudo::TLS_LOCAL_EXEC | pseudo::TLS_INITIAL_EXEC | pseudo::TLSDESC_CALLSEQ => self.thread_local(opcode),
+pseudo::BRindirect | pseudo::TCRETURNri => self.sink.put(BR, &[self.register(0)]),
             pseudo::TCRETURNdi => self.put_symbol(B, &mut [0], 0, (0, modifier::WHOLE)),
             pseudo::RET_ReallyLR => self.sink.put(RET, &[LR.0.into()]),
             // A function has at least one instruction, so that it has an address of its own.

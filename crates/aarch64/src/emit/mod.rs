@@ -5,6 +5,7 @@
 mod expand;
 mod immediate;
 mod sink;
+mod threads;
 mod unwind;
 
 use tercet_codegen::{Context, Format, unsupported};

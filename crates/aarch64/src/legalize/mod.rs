@@ -1,10 +1,11 @@
 //! What the target has: its answers to the shared passes.
 
 pub mod neon;
+pub mod system;
 
 use tercet_aarch64_isa::op::*;
-use tercet_codegen::{CallSite, Parts, Passed, Rules, Target, TargetIntrinsic, Translator};
-use tercet_ir::{Result, Type};
+use tercet_codegen::{CallSite, Parts, Passed, Rules, Settings, Target, TargetIntrinsic, Translator};
+use tercet_ir::{GlobalId, Result, RmwOp, Type};
 use tercet_mir::generic::*;
 use tercet_mir::{Function, Inst, Machine, Opcode, Operand, Reg};
 
@@ -61,6 +62,15 @@ impl Target for AArch64 {
         }
     }
 
+    fn has_atomic(&self, operation: Option<RmwOp>, ty: Type, _: u32) -> bool {
+        use RmwOp::*;
+        matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64) && matches!(operation, None | Some(Xchg | Add | Sub | And | Or | Xor))
+    }
+
+    fn thread_local_address(&self, t: &mut Translator<'_>, settings: &Settings, id: GlobalId) -> Option<Reg> {
+        Some(system::thread_local_address(t, settings, id))
+    }
+
     fn jump(&self) -> Opcode {
         B
     }
@@ -89,7 +99,7 @@ impl Target for AArch64 {
     }
 
     fn find_intrinsic(&self, name: &str) -> Option<TargetIntrinsic> {
-        neon::find(name.strip_prefix("aarch64.neon.")?)
+        name.strip_prefix("aarch64.neon.").map_or_else(|| system::find(name), neon::find)
     }
 
     fn lower_intrinsic(
@@ -99,7 +109,7 @@ impl Target for AArch64 {
         result: Type,
         arguments: &[Passed],
     ) -> Result<Parts> {
-        neon::lower(t, number, result, arguments)
+        if number < system::FIRST { neon::lower(t, number, result, arguments) } else { system::lower(t, number, result, arguments) }
     }
 }
 

@@ -25,14 +25,13 @@ impl Selector<'_> {
 
     /// Whether a symbol is sure to be in the same linked file, so that its address needs no table.
     pub(super) fn is_near(&self, target: Target) -> bool {
-        let Target::Symbol(index) = target else { return true };
+        let Target::Symbol(index) = target else { return !matches!(target, Target::Library(_)) };
         let global = &self.shared.module.globals[index as usize];
         // In a shared library, the linker lets no instruction name an exported symbol, whatever the IR promises.
         let is_exported =
             global.visibility == Visibility::Default && !matches!(global.linkage, Linkage::Internal | Linkage::Private);
         let needs_table = is_exported
-            && self.shared.settings.pic
-            && self.shared.module.flag("PIE Level").is_none_or(|level| level == 0);
+            && crate::subtarget::is_library(self.shared.module, self.shared.settings);
         global.dso_local
             && !needs_table
             && global.linkage != Linkage::ExternWeak

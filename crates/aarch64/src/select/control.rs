@@ -1,4 +1,4 @@
-//! Branches, barriers and the stack pointer.
+//! Branches, barriers, atomic updates and the stack pointer.
 
 use smallvec::SmallVec;
 use tercet_aarch64_isa::logical_immediate;
@@ -6,7 +6,7 @@ use tercet_aarch64_isa::op::*;
 use tercet_aarch64_isa::reg::SP;
 use tercet_ir::{Ordering, SyncScope};
 use tercet_mir::generic::*;
-use tercet_mir::{IntPredicate, Opcode, Operand, Reg, Type, ops};
+use tercet_mir::{IntPredicate, Opcode, Operand, Reg, Role, Type, ops};
 
 use super::Selector;
 use crate::pseudo::{self, modifier};
@@ -34,6 +34,15 @@ impl Selector<'_> {
                 ),
             },
             G_PREFETCH => self.prefetch(),
+G_ATOMICRMW | G_ATOMIC_CMPXCHG => {
+    let early = |reg| Operand::with_role(reg, Role::DEF | Role::EARLY_CLOBBER);
+    let (old, address, value, last) = (early(self.input(0)), self.input(1), self.input(2), self.f.operand(inst, 3));
+    if opcode == G_ATOMIC_CMPXCHG {
+        return self.f.replace(inst, pseudo::CMP_SWAP, ops![old, last, address, value]);
+    }
+    let scratch = early(self.f.new_reg(Type::I64));
+    self.f.replace(inst, pseudo::ATOMIC_RMW, ops![old, scratch, address, value, last]);
+}
             G_OUTGOING_ARGUMENTS | G_STACKSAVE => self.finish(ADDXri, ops![SP, 0, 0]),
             G_STACKRESTORE => self.f.replace(inst, ADDXri, ops![Operand::physical_def(SP), self.input(0), 0, 0]),
             _ => self.grow_stack(),

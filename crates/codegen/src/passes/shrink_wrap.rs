@@ -56,7 +56,7 @@ pub fn find_frame_region(cx: &mut Context<'_>, needing: &[Block]) -> FrameRegion
 
 fn choose_entry(cx: &mut Context<'_>, needing: &[Block]) -> Block {
     let frame = &cx.f.frame;
-    let fixed = frame.returns_twice || frame.has_dynamic_size || !cx.f.labels.is_empty();
+    let fixed = frame.returns_twice || frame.has_dynamic_size || frame.address_taken || !cx.f.labels.is_empty();
     if !cx.optimize || fixed || needing.first().is_none_or(|&first| first == Block::ENTRY) {
         return Block::ENTRY;
     }

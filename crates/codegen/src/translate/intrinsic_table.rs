@@ -100,7 +100,8 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
         | "pseudoprobe"
         | "fake.use"
         | "va_end" => (Ignored, "v*"),
-        "expect" | "expect.with.probability" | "annotation" => (Identity, "II*"),
+        "threadlocal.address" => (Identity, "TT"),
+"expect" | "expect.with.probability" | "annotation" => (Identity, "II*"),
         "ssa.copy" | "arithmetic.fence" | "launder.invariant.group" | "strip.invariant.group" | "ptr.annotation" => {
             (Identity, "TT*")
         }
