@@ -28,6 +28,8 @@ tercet_mir::opcodes! {
     ATOMIC_RMW: SIDE_EFFECTS | LOADS | STORES,
     /// `new, address, expected`
     CMP_SWAP: SIDE_EFFECTS | LOADS | STORES,
+    /// `source`: a move to or from the stack pointer, which must stay in its place.
+    MOVE_SP: SIDE_EFFECTS,
     /// `slot, offset`
     FRAMEaddr: CONSTANT,
     /// `address of the table, index, jump table, its offset in the pool`

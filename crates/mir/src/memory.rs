@@ -67,15 +67,13 @@ impl Function {
     pub fn may_move(&self, inst: Inst) -> bool {
         let context = Properties::READS_FLAGS | Properties::CONVERGENT | Properties::READS_EXEC;
         let properties = self.properties(inst);
-        !properties.intersects(PINNED | context)
-            && !self.opcode(inst).is_phi()
-            && (!properties.contains(Properties::LOADS)
-                || self.flags(inst).contains(Flags::INVARIANT) && !self.is_ordered(inst))
+        // Even an invariant load stays: its memory may be unmapped further on.
+        !properties.intersects(PINNED | context | Properties::LOADS) && !self.opcode(inst).is_phi()
     }
 
     /// Whether the instruction may also run where the program would not have run it.
     #[inline]
     pub fn may_speculate(&self, inst: Inst) -> bool {
-        self.may_move(inst) && !self.properties(inst).intersects(Properties::MAY_TRAP | Properties::LOADS)
+        self.may_move(inst) && !self.properties(inst).intersects(Properties::MAY_TRAP)
     }
 }

@@ -66,6 +66,10 @@ impl Affinity {
             return;
         }
         self.start_groups(live, flow);
+        // A call that returns twice finds values in their slots that seemed to be dead.
+        if f.frame.returns_twice {
+            return;
+        }
         self.wishes.clear();
         for &block in flow.order.iter().filter(|&&block| !live.phis(block).is_empty()) {
             for (index, &edge) in flow.predecessors(block).iter().enumerate() {

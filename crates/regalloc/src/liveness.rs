@@ -2,7 +2,7 @@
 //!
 //! Copies within a bank go away here: in SSA form the source can stand for the result everywhere.
 
-use tercet_mir::generic::{COPY, ENTRY, IMPLICIT_DEF, LANE_PHI, PHI, SUBREG_TO_REG};
+use tercet_mir::generic::{COPY, ENTRY, IMPLICIT_DEF, INLINEASM, LANE_PHI, PHI, SUBREG_TO_REG};
 use tercet_mir::{Block, Flow, Function, Graph, Inst, Operand, PhysReg, Properties, Reg, Role, refill};
 
 use crate::registers::MAX_BANKS;
@@ -288,6 +288,11 @@ impl Liveness {
         };
         let source = self.values[source.index()].alias;
         if self.values[result.index()].kind == Kind::Foreign {
+            return false;
+        }
+        if self.values[source.index()].kind == Kind::Undefined {
+            // The result may have been frozen, so it takes a register, with whatever is in it.
+            f.replace(inst, INLINEASM, &[Operand::def(result)]);
             return false;
         }
         self.values[result.index()].alias = source;

@@ -21,8 +21,8 @@ pub(crate) struct Stores {
     cost: FxHashMap<Reg, f32>,
     needing: Vec<Reg>,
     tentative: Vec<(Reg, Inst)>,
-    /// Each slot, with the event from which it is free.
-    slots: Vec<(Slot, u32)>,
+    /// Each slot, with the event from which it is free, and the number and the size of its units.
+    slots: Vec<(Slot, u32, (u8, u8))>,
     next_tried: usize,
     leftovers: Vec<Inst>,
 }
@@ -59,14 +59,14 @@ impl<const N: usize> Walk<'_, N> {
             let tries = if self.f.frame.returns_twice { 0 } else { SLOTS_TRIED.min(stores.slots.len()) };
             for _ in 0..tries {
                 stores.next_tried = (stores.next_tried + 1) % stores.slots.len();
-                let (slot, free_from) = &mut stores.slots[stores.next_tried];
-                if *free_from < group.start && self.f.frame[*slot].bytes == bytes {
+                let (slot, free_from, shape) = &mut stores.slots[stores.next_tried];
+                if *free_from < group.start && *shape == (info.units, info.unit_bytes) {
                     *free_from = group.end;
                     return *slot;
                 }
             }
             let slot = self.f.frame.add(SlotKind::Spill, bytes, bytes.trailing_zeros().min(4) as u8);
-            stores.slots.push((slot, group.end));
+            stores.slots.push((slot, group.end, (info.units, info.unit_bytes)));
             slot
         })
     }

@@ -46,6 +46,10 @@ pub struct Assigner {
     pub general: u16,
     pub vector: u16,
     pub stack_bytes: u64,
+    /// A result has no aligned pairs.
+    pub is_result: bool,
+    /// Whether a parameter has the register for `sret`, and that for `nest`.
+    pub special: [bool; 2],
 }
 
 impl Assigner {
@@ -89,12 +93,25 @@ impl Assigner {
                 .unwrap_or(t.types().align(attributes.pointee).into());
             pointer_in(Place::Copy { offset: self.take_stack(bytes, align), bytes });
         } else if flags.intersects(ParamFlags::SRET | ParamFlags::NEST) && ty.is_pointer() {
+            if std::mem::replace(&mut self.special[usize::from(flags.contains(ParamFlags::NEST))], true) {
+                return Err(tercet_ir::Error::new("more than one parameter is sret, or more than one is nest"));
+            }
             pointer_in(Place::Register(if flags.contains(ParamFlags::NEST) { x(15) } else { super::RESULT_ADDRESS }));
         } else {
             let leaves = t.leaves(ty)?;
+            // LLVM takes these apart by rules of its own, and no front end passes them.
+            let is_odd = |ty: Type| {
+                !(ty.lanes().is_power_of_two()
+                    || matches!(ty.lanes().next_power_of_two() * ty.element_bits(), 64 | 128) && ty.element_bits() >= 8)
+            };
+            if let Some(leaf) = leaves.iter().find(|leaf| is_odd(leaf.ty)) {
+                return unsupported(format_args!("passing or returning {}", leaf.ty));
+            }
+            let is_narrow = |ty: Type| ty.is_int() && ty.bits() <= 32;
             let is_array = matches!(t.types().compound_kind(ty), Some(CompoundKind::Array { .. }));
-            if let Some(first) =
-                leaves.first().filter(|first| is_array && leaves.iter().all(|leaf| leaf.ty == first.ty))
+            if let Some(first) = leaves
+                .first()
+                .filter(|first| is_array && !is_narrow(first.ty) && leaves.iter().all(|leaf| leaf.ty == first.ty))
             {
                 let (part, count) = t.shape(first.ty)?;
                 self.assign_block(first.ty, part, count * leaves.len() as u32, stack_align, out);
@@ -115,6 +132,9 @@ impl Assigner {
 
     /// An integer of several words starts in an even register, or at a multiple of 16 on the stack.
     fn align_pair(&mut self) {
+        if self.is_result {
+            return;
+        }
         self.general = self.general.next_multiple_of(2);
         if self.general == REGISTERS {
             self.stack_bytes = self.stack_bytes.next_multiple_of(16);

@@ -30,8 +30,12 @@ fn check_convention(convention: CallingConvention) -> Result<()> {
 /// Where the parts of a result go, or `None` if it does not fit in registers.
 fn result_places(t: &Translator<'_>, ty: Type) -> Result<Option<SmallVec<[Placed; 4]>>> {
     let mut places = SmallVec::new();
-    Assigner::default().assign(t, ty, Default::default(), &mut places)?;
+    Assigner { is_result: true, ..Assigner::default() }.assign(t, ty, Default::default(), &mut places)?;
     Ok(places.iter().all(|placed| matches!(placed.place, Place::Register(_))).then_some(places))
+}
+
+fn claim_result_address(assigner: &Assigner) -> Result<()> {
+    if assigner.special[0] { unsupported("an sret parameter beside a result that goes in memory") } else { Ok(()) }
 }
 
 /// The type in which a part travels: an `i1` is a byte.
@@ -85,6 +89,7 @@ pub fn lower_entry(t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<
         .map(|placed| placed.register().map_or(Reg::NONE, |register| arrive(t, placed.ty, register)))
         .collect();
     if result_places(t, t.types().members(t.signature)[0])?.is_none() {
+        claim_result_address(&assigner)?;
         t.result_address = Some(arrive(t, Type::I64, RESULT_ADDRESS));
     }
     let is_variadic = t.types().compound_kind(t.signature) == Some(CompoundKind::Function { variadic: true });
@@ -184,6 +189,7 @@ pub fn lower_call(t: &mut Translator<'_>, call: &CallSite<'_>) -> Result<Option<
     t.f.frame.has_calls = true;
     t.f.frame.outgoing_bytes = t.f.frame.outgoing_bytes.max(assigner.stack_bytes.next_multiple_of(16));
     let Some(results) = results else {
+        claim_result_address(&assigner)?;
         let space = t.frame_object(
             t.types().size(call.result).unwrap_or(0),
             t.types().align(call.result).trailing_zeros() as u8,

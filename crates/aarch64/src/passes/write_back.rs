@@ -13,6 +13,7 @@ use tercet_mir::generic::MOVE;
 use tercet_mir::{Function, Inst, Operand, PhysReg, Properties, Role, ops};
 
 use super::pair::{self, Site};
+use crate::machine::SCRATCH;
 
 const WINDOW: usize = 12;
 
@@ -43,8 +44,11 @@ fn moves_back(f: &Function, inst: Inst) -> bool {
     let writes = |operand: &Operand| matches!(*operand, Operand::Physical { role, reg } if role.contains(Role::DEF) && (reg == to || reg == from));
     let mut earlier = std::iter::successors(f.previous(inst), |&inst| f.previous(inst)).take(WINDOW);
     let writer = earlier.find(|&inst| f.is(inst, Properties::CALL) || f.operands(inst).iter().any(writes));
-    // A vector register may also be written as a later member of a list.
-    to < SP && writer.is_some_and(|writer| f.opcode(writer) == MOVE && registers(writer) == [from, to])
+    // A vector register may also be written as a later member of a list, and x16 within an expansion.
+    to < SP
+        && to != SCRATCH
+        && from != SCRATCH
+        && writer.is_some_and(|writer| f.opcode(writer) == MOVE && registers(writer) == [from, to])
 }
 
 /// The register that an instruction moves by a short constant, and the constant.

@@ -103,7 +103,16 @@ impl Selector<'_> {
             G_SELECT => s.f.reads_only_as(user, condition, 1),
             opcode => opcode == G_BRCOND,
         };
-        self.f.has_one_use(condition) || self.f.users(condition).into_iter().all(|user| reads_as_condition(self, user))
+        if self.f.has_one_use(condition) {
+            return true;
+        }
+        // Asked once: the walk is as long as the list, and users that have folded it are no longer on the list.
+        if let Some(&known) = self.folding.get(&condition) {
+            return known;
+        }
+        let all = self.f.users(condition).into_iter().all(|user| reads_as_condition(self, user));
+        self.folding.insert(condition, all);
+        all
     }
 
     /// Whether a conditional compare can evaluate a condition.
@@ -310,6 +319,18 @@ impl Selector<'_> {
             (G_SUB, Some(0), _) => Some((negate, right.into())),
             _ => None,
         }
+    }
+
+    /// A minimum or a maximum in the loop of an atomic update. Translation has made selects of the others.
+    pub(super) fn extreme(&mut self, opcode: Opcode, a: Reg, b: Reg) {
+        let predicate = match opcode {
+            G_SMIN => IntPredicate::Slt,
+            G_SMAX => IntPredicate::Sgt,
+            G_UMIN => IntPredicate::Ult,
+            _ => IntPredicate::Ugt,
+        };
+        self.f.emit(self.sized(COMPARE.shifted), ops![DISCARD, a, b, 0]);
+        self.finish(self.sized([CSELWr, CSELXr]), ops![a, b, Condition::of_integers(predicate)]);
     }
 
     pub(super) fn select(&mut self) {

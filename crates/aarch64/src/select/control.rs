@@ -34,17 +34,18 @@ impl Selector<'_> {
                 ),
             },
             G_PREFETCH => self.prefetch(),
-G_ATOMICRMW | G_ATOMIC_CMPXCHG => {
-    let early = |reg| Operand::with_role(reg, Role::DEF | Role::EARLY_CLOBBER);
-    let (old, address, value, last) = (early(self.input(0)), self.input(1), self.input(2), self.f.operand(inst, 3));
-    if opcode == G_ATOMIC_CMPXCHG {
-        return self.f.replace(inst, pseudo::CMP_SWAP, ops![old, last, address, value]);
-    }
-    let scratch = early(self.f.new_reg(Type::I64));
-    self.f.replace(inst, pseudo::ATOMIC_RMW, ops![old, scratch, address, value, last]);
-}
-            G_OUTGOING_ARGUMENTS | G_STACKSAVE => self.finish(ADDXri, ops![SP, 0, 0]),
-            G_STACKRESTORE => self.f.replace(inst, ADDXri, ops![Operand::physical_def(SP), self.input(0), 0, 0]),
+            G_ATOMICRMW | G_ATOMIC_CMPXCHG => {
+                let early = |reg| Operand::with_role(reg, Role::DEF | Role::EARLY_CLOBBER);
+                let (old, address, value, last) =
+                    (early(self.input(0)), self.input(1), self.input(2), self.f.operand(inst, 3));
+                if opcode == G_ATOMIC_CMPXCHG {
+                    return self.f.replace(inst, pseudo::CMP_SWAP, ops![old, last, address, value]);
+                }
+                let scratch = early(self.f.new_reg(Type::I64));
+                self.f.replace(inst, pseudo::ATOMIC_RMW, ops![old, scratch, address, value, last]);
+            }
+            G_OUTGOING_ARGUMENTS | G_STACKSAVE => self.finish(pseudo::MOVE_SP, ops![SP]),
+            G_STACKRESTORE => self.f.replace(inst, pseudo::MOVE_SP, ops![Operand::physical_def(SP), self.input(0)]),
             _ => self.grow_stack(),
         }
     }
@@ -101,7 +102,7 @@ G_ATOMICRMW | G_ATOMIC_CMPXCHG => {
     fn grow_stack(&mut self) {
         let (bytes, align) = (self.input(1), self.f.operand(self.inst, 2).imm().max(4));
         let area = self.f.constant(Type::I64, self.f.frame.outgoing_bytes as i64);
-        let mut top = self.f.build(ADDXri, Type::I64, ops![SP, 0, 0]);
+        let mut top = self.f.build(pseudo::MOVE_SP, Type::I64, ops![SP]);
         let has_area = self.f.frame.outgoing_bytes > 0;
         if has_area {
             top = self.f.build(ADDXrs, Type::I64, ops![top, area, 0]);
@@ -111,6 +112,6 @@ G_ATOMICRMW | G_ATOMIC_CMPXCHG => {
         self.f.insert_after(self.inst);
         let bottom =
             if has_area { self.f.build(SUBXrs, Type::I64, ops![self.input(0), area, 0]) } else { self.input(0) };
-        self.f.emit(ADDXri, ops![Operand::physical_def(SP), bottom, 0, 0]);
+        self.f.emit(pseudo::MOVE_SP, ops![Operand::physical_def(SP), bottom]);
     }
 }

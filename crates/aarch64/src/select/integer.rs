@@ -56,6 +56,7 @@ impl Selector<'_> {
             G_SDIV => self.f.set_opcode(self.inst, self.sized([SDIVWr, SDIVXr])),
             G_AND | G_OR | G_XOR => self.logic(opcode, first, self.input(2)),
             G_SHL | G_LSHR | G_ASHR | G_ROTR => self.shift(opcode, first, self.input(2)),
+            G_SMIN | G_SMAX | G_UMIN | G_UMAX => self.extreme(opcode, first, self.input(2)),
             G_FSHR => self.f.set_opcode(self.inst, self.sized([EXTRWrri, EXTRXrri])),
             G_CTLZ => self.f.set_opcode(self.inst, self.sized([CLZWr, CLZXr])),
             G_BSWAP => self.f.set_opcode(self.inst, self.sized([REVWr, REVXr])),

@@ -38,6 +38,8 @@ struct Selector<'a> {
     /// The generic instruction in hand, and the type of its first operand.
     inst: Inst,
     ty: Type,
+    /// For each compare with users in other blocks, whether it is folded into them.
+    folding: std::collections::BTreeMap<Reg, bool>,
     /// The latest of [`Self::anchor`]'s registers in this block, each after its base and its offset.
     anchors: smallvec::SmallVec<[(Reg, i64, Reg); 8]>,
 }
@@ -51,6 +53,7 @@ pub fn select(cx: &mut Context<'_>) -> Result<()> {
         inst: Inst::NONE,
         ty: Type::VOID,
         anchors: Default::default(),
+        folding: Default::default(),
     };
     for &block in cx.flow.order.iter().rev() {
         s.anchors.clear();

@@ -49,7 +49,7 @@ impl Piece {
 
 pub fn merge_bytes(cx: &mut Context<'_>) {
     let f = &mut cx.f;
-    let mut stores = SmallVec::<[Piece; MOST_STORES]>::new();
+    let (mut stores, mut loads) = (SmallVec::<[Piece; MOST_STORES]>::new(), SmallVec::<[Piece; MOST_STORES]>::new());
     for &block in &cx.flow.order {
         // From the bottom up, the root of a tree of `or` is met first.
         let mut next = f.last(block);
@@ -63,12 +63,18 @@ pub fn merge_bytes(cx: &mut Context<'_>) {
             }
             let is_store = f.opcode(inst) == G_STORE;
             let piece = if is_store || !stores.is_empty() { Piece::of(f, inst) } else { None };
+            // A store moves down past the loads that have been met since the first store.
+            let passed = if is_store { &loads[..] } else { &[] };
             if stores.len() == MOST_STORES
-                || !piece.is_some_and(|piece| stores.iter().all(|store| store.is_apart(&piece)))
+                || loads.len() == MOST_STORES
+                || !piece.is_some_and(|piece| stores.iter().chain(passed).all(|other| other.is_apart(&piece)))
             {
                 merge_stores(f, &mut stores);
             }
-            stores.extend(piece.filter(|_| is_store));
+            if stores.is_empty() {
+                loads.clear();
+            }
+            if is_store { stores.extend(piece) } else { loads.extend(piece) }
         }
         merge_stores(f, &mut stores);
     }

@@ -62,7 +62,8 @@ fn choose_entry(cx: &mut Context<'_>, needing: &[Block]) -> Block {
     }
     cx.need_dominators();
     let (flow, dominators) = (&cx.flow, &cx.dominators);
-    let mut entry = needing.iter().copied().reduce(|a, b| dominators.common(flow, a, b)).unwrap_or(Block::ENTRY);
+    let mut entry =
+        needing.iter().copied().reduce(|above, block| dominators.common(flow, above, block)).unwrap_or(Block::ENTRY);
     while flow.loop_of(entry).is_some() {
         entry = dominators.parent(flow, entry);
     }

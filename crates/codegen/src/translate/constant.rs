@@ -17,6 +17,13 @@ impl Translator<'_> {
         let parts = match constant.kind {
             ConstantKind::Bits(bits) => self.scalar_constant(ty, &[bits])?,
             ConstantKind::Wide(words) => self.scalar_constant(ty, &pool.words[words.range()])?,
+            // So that a value that is computed from it reads the same at each use, an undefined scalar is zero, unless
+            // it goes into a phi. A mask is zero even there, because its lanes must be all ones or all zeros.
+            ConstantKind::Undef
+                if ty.element() == Type::I1 || !ty.is_vector() && !ty.is_compound() && !self.collects_phi_inputs =>
+            {
+                self.part_types(ty)?.into_iter().map(|part| self.f.bit_pattern(part, 0)).collect()
+            }
             ConstantKind::Zero => self.part_types(ty)?.into_iter().map(|part| self.f.bit_pattern(part, 0)).collect(),
             ConstantKind::Undef => self.part_types(ty)?.into_iter().map(|part| self.undefined(part)).collect(),
             ConstantKind::Global(id) => smallvec![self.global_address(ty, id)?],
@@ -71,8 +78,10 @@ impl Translator<'_> {
         let global = self.scope.module.global(id);
         let name = || String::from_utf8_lossy(&global.name);
         if global.thread_local.is_some() {
-            let address = self.target.thread_local_address(self, self.shared.settings, id).filter(|_| ty == self.pointer);
-return address.map_or_else(|| unsupported(format_args!("the thread-local variable @{}", name().escape_debug())), Ok);
+            let address =
+                self.target.thread_local_address(self, self.shared.settings, id).filter(|_| ty == self.pointer);
+            return address
+                .map_or_else(|| unsupported(format_args!("the thread-local variable @{}", name().escape_debug())), Ok);
         }
         if global.name.starts_with(b"llvm.") {
             return unsupported(format_args!("taking the address of @{}", name().escape_debug()));

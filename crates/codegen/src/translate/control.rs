@@ -88,6 +88,7 @@ impl Translator<'_> {
                 self.translate_block()?;
             }
         }
+        self.collects_phi_inputs = true;
         for index in 0..self.buffers.control.order.len() {
             self.collect_phi_inputs(self.buffers.control.order[index])?;
         }
@@ -209,8 +210,9 @@ impl Translator<'_> {
                     continue;
                 }
                 let parts = self.phi_input(pair[0], pair[1].as_block()).map_err(|error| error.at(phi.position))?;
-                width = parts.len();
-                self.buffers.control.inputs[row + column..][..width].copy_from_slice(&parts);
+                // After a tail call there is no result, and no edge either.
+                width = width.max(parts.len());
+                self.buffers.control.inputs[row + column..][..parts.len()].copy_from_slice(&parts);
             }
             column += width;
         }

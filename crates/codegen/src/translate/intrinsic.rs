@@ -178,6 +178,13 @@ impl Translator<'_> {
                 Err(Error::new("llvm.bswap needs an even number of bytes"))
             }
             Intrinsic::Elementwise(opcode, count) => self.elementwise(opcode, ty, &parts(count.into()), flags),
+            Intrinsic::Modf => self.two_results(&["modff", "modf", "modfl"], ty, &inputs[0], inputs[0].0),
+            Intrinsic::Frexp => self.two_results(&["frexpf", "frexp", "frexpl"], ty, &inputs[0], Type::I32),
+            Intrinsic::FirstSetLane if !inputs[0].0.is_vector() => {
+                Err(Error::new("llvm.experimental.cttz.elts needs a vector"))
+            }
+            Intrinsic::FirstSetLane => self.first_set_lane(ty, &inputs[0]),
+            Intrinsic::PartialSums => self.partial_sums(&inputs[0], &inputs[1]),
             Intrinsic::Reduce(opcode) => self.reduce(opcode, inputs, flags),
             Intrinsic::MultiplyAdd if self.target.supports(G_FMA, ty.element()) => {
                 self.elementwise(G_FMA, ty, &parts(3), flags)

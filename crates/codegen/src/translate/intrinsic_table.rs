@@ -47,6 +47,10 @@ pub(crate) enum Intrinsic {
     },
     MultiplyAdd,
     IsFpClass,
+    Modf,
+    Frexp,
+    FirstSetLane,
+    PartialSums,
     Copy {
         may_overlap: bool,
         always_inline: bool,
@@ -101,7 +105,7 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
         | "fake.use"
         | "va_end" => (Ignored, "v*"),
         "threadlocal.address" => (Identity, "TT"),
-"expect" | "expect.with.probability" | "annotation" => (Identity, "II*"),
+        "expect" | "expect.with.probability" | "annotation" => (Identity, "II*"),
         "ssa.copy" | "arithmetic.fence" | "launder.invariant.group" | "strip.invariant.group" | "ptr.annotation" => {
             (Identity, "TT*")
         }
@@ -145,6 +149,10 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
         "maximum" => floats(G_FMAXIMUM),
         "fma" => (Elementwise(G_FMA, 3), "FFFF"),
         "fmuladd" => (MultiplyAdd, "FFFF"),
+        "modf" => (Modf, "?F"),
+        "frexp" => (Frexp, "?F"),
+        "experimental.cttz.elts" => (FirstSetLane, "iIc"),
+        "vector.partial.reduce.add" | "experimental.vector.partial.reduce.add" => (PartialSums, "II?"),
         "is.fpclass" => (IsFpClass, "jFc"),
         "lround" | "llround" => (RoundToInt(G_INTRINSIC_ROUND), "jF"),
         "lrint" | "llrint" => (RoundToInt(G_FRINT), "jF"),

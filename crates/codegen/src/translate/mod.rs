@@ -15,6 +15,7 @@ mod block_memory;
 mod bulk;
 mod call;
 mod cast;
+mod composite;
 mod constant;
 mod control;
 mod float;
@@ -79,6 +80,7 @@ pub struct Translator<'a> {
     buffers: &'a mut Buffers,
     function_number: u32,
     expression_steps: u32,
+    collects_phi_inputs: bool,
     optimize: bool,
     /// The type of a pointer into address space 0.
     pointer: Type,
@@ -108,6 +110,7 @@ pub fn translate(cx: &mut Context<'_>) -> Result<()> {
         buffers,
         function_number: cx.id.0,
         expression_steps: 0,
+        collects_phi_inputs: false,
         optimize: cx.optimize,
         pointer: Type::int(shared.module.layout.pointer_bits(0)),
         block: BlockId(0),
