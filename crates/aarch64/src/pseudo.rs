@@ -40,6 +40,8 @@ tercet_mir::opcodes! {
     TCRETURNdi: TERMINATOR | BARRIER | RETURN | CALL,
     /// `address`
     TCRETURNri: TERMINATOR | BARRIER | RETURN | CALL,
+    /// A call's inputs, then `action, block to unwind to`.
+    INVOKE: TERMINATOR | CALL,
     RET_ReallyLR: TERMINATOR | BARRIER | RETURN,
     /// `register, offset`: how an unwinder finds the caller's stack pointer from here on.
     CFI_CFA: SIDE_EFFECTS,

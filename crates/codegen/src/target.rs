@@ -31,6 +31,15 @@ pub struct CallSite<'a> {
     pub may_be_tail: bool,
 }
 
+/// How exceptions reach a function.
+#[derive(Clone, Copy)]
+pub struct Unwinding {
+    /// A call that ends its block. It has a call's inputs, then its action and the block that it unwinds to.
+    pub invoke: Opcode,
+    /// Where the exception and its selector arrive.
+    pub registers: [tercet_mir::PhysReg; 2],
+}
+
 /// A call to inline assembly.
 pub struct Assembly<'a> {
     pub text: &'a str,
@@ -93,6 +102,11 @@ pub trait Target: Sync {
     /// Whether selection takes `G_ATOMICRMW` with this operation, or for `None` `G_ATOMIC_CMPXCHG`.
     fn has_atomic(&self, _operation: Option<RmwOp>, _ty: Type, _space: u32) -> bool {
         false
+    }
+
+    /// `None` if the target has no exceptions.
+    fn unwinding(&self) -> Option<Unwinding> {
+        None
     }
 
     /// `None` if the target has no thread-local variables.

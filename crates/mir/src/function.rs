@@ -100,6 +100,7 @@ pub struct Function {
     pub source: u32,
     pub stage: Stage,
     pub frame: Frame,
+    pub exceptions: crate::Exceptions,
     pub jump_tables: Vec<Vec<Block>>,
     /// The block of each label that a `blockaddress` may name.
     pub labels: Vec<Block>,
@@ -133,6 +134,7 @@ impl Function {
             source: 0,
             stage: Stage::Generic,
             frame: Frame::default(),
+            exceptions: crate::Exceptions::default(),
             jump_tables: Vec::new(),
             labels: Vec::new(),
             lane_edges: Vec::new(),
@@ -159,6 +161,7 @@ impl Function {
         self.source = 0;
         self.stage = Stage::Generic;
         self.frame.clear();
+        self.exceptions.clear();
         self.jump_tables.clear();
         self.labels.clear();
         self.lane_edges.clear();

@@ -20,7 +20,7 @@ crate::opcodes! {
     REG_SEQUENCE,
     /// Defines each part of a tuple, in order.
     REG_SPLIT,
-    /// Defines the values that arrive in registers. Only constants stand before it.
+    /// Defines the values that arrive in registers. It starts its block, but for the entry block's constants.
     ENTRY: SIDE_EFFECTS,
     /// An empty statement: it only constrains registers and the order of instructions.
     INLINEASM: SIDE_EFFECTS | LOADS | STORES,

@@ -5,6 +5,7 @@
 
 mod build;
 mod dominators;
+mod exceptions;
 mod flow;
 mod frame;
 mod frequency;
@@ -20,6 +21,7 @@ mod uses;
 mod verify;
 
 pub use dominators::Dominators;
+pub use exceptions::{Clause, Exceptions};
 pub use flow::{Edge, Flow, Graph};
 pub use frame::{Frame, FrameObject, SlotKind};
 pub use function::{Function, Inst, Stage, SymbolUse};

@@ -43,6 +43,14 @@ pub enum Cfi {
     RestoreState,
 }
 
+/// The symbols that a function's unwind entry names.
+#[derive(Clone, Copy, Debug)]
+pub struct Handlers {
+    /// Holds the address of the personality routine.
+    pub personality: u32,
+    pub table: u32,
+}
+
 /// A compiled function.
 #[derive(Debug, Default)]
 pub struct Fragment {
@@ -59,6 +67,10 @@ pub struct Fragment {
     pub unwinds: bool,
     /// Objects only: each change with the code offset from which it holds, in order.
     pub cfi: Vec<(u32, Cfi)>,
+    /// The table that the personality routine reads, if any call has a landing pad.
+    pub exception_table: Option<crate::Data<'static>>,
+    /// Set with the table, when the fragments are merged.
+    pub handlers: Option<Handlers>,
     /// Read-only data that only this function uses, such as jump tables. It needs no relocation.
     pub pool: Vec<u8>,
     pub pool_align: u8,

@@ -11,7 +11,7 @@ mod object;
 mod text;
 
 pub use data::{Data, Reference};
-pub use fragment::{Cfi, Fragment, Relocation, Target};
+pub use fragment::{Cfi, Fragment, Handlers, Relocation, Target};
 pub use machine::{AARCH64, Machine, Unwinding};
 pub use object::{
     Binding, Contents, Definition, Error, Group, Object, Section, SectionKind, Symbol, SymbolKind, Visibility,

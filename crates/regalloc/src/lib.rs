@@ -9,6 +9,8 @@
 //! - Constants that stand before `ENTRY` take no register until they are used, and are made there. Any other
 //!   constant is live from its definition, so it can keep a register through a loop.
 //! - The allocator adds only `MOVE`, `SPILL`, `RELOAD` and copies of constants, none of which touches the flags.
+//! - A call that can unwind ends its block, and its results arrive through an `ENTRY` in the next one. Each of its
+//!   successors has no other predecessor, so its edges need no code.
 //! - No code is put on an edge into a pinned block. If such a block has several predecessors, all that is live into it
 //!   is in memory.
 //! - One run allocates the banks that [`Registers`] lists, over one of the two control-flow graphs, and leaves other

@@ -135,6 +135,8 @@ impl<const N: usize> Walk<'_, N> {
                 self.emit_store(reg, at, false);
             }
         }
-        self.a.stores.leftovers.iter().for_each(|&inst| self.f.unlink(inst));
+        for &inst in &self.a.stores.leftovers {
+            self.f.unlink(inst);
+        }
     }
 }

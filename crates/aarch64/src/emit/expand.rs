@@ -110,6 +110,14 @@ impl<S: Sink> Emitter<'_, S> {
                 immediate::make(to, value, |opcode, operands| self.sink.put(opcode, operands));
             }
             pseudo::MOVE_SP => self.sink.put(ADDXri, &[self.register(0), self.register(1), 0, 0]),
+            pseudo::INVOKE => {
+                let &[callee, .., action, pad] = self.f.operands(self.inst) else { return };
+                self.sink.landing_pad(pad.block(), action.imm() as u32);
+                match callee.as_physical() {
+                    Some(address) => self.sink.put(BLR, &[address.0.into()]),
+                    None => self.put_symbol(BL, &mut [0], 0, (0, modifier::WHOLE)),
+                }
+            }
             pseudo::MOVaddr => {
                 let to = self.register(0);
                 self.put_symbol(ADRP, &mut [to, 0], 1, (1, modifier::PAGE));
@@ -140,7 +148,13 @@ impl<S: Sink> Emitter<'_, S> {
             pseudo::TCRETURNdi => self.put_symbol(B, &mut [0], 0, (0, modifier::WHOLE)),
             pseudo::RET_ReallyLR => self.sink.put(RET, &[LR.0.into()]),
             // A function has at least one instruction, so that it has an address of its own.
-            UNREACHABLE if self.f.layout.len() == 1 && !self.f.frame.has_calls => self.sink.put(BRK, &[1]),
+            // And a landing pad that is never reached still lies inside its function.
+            UNREACHABLE
+                if self.f.previous(self.inst).is_none_or(|before| self.f.opcode(before) == ENTRY)
+                    && self.f.layout.last() == Some(&self.f.block_of(self.inst)) =>
+            {
+                self.sink.put(BRK, &[1])
+            }
             ENTRY | INLINEASM | UNREACHABLE | IMPLICIT_DEF => {}
             _ => self.unwind_mark(opcode),
         }

@@ -45,7 +45,9 @@ struct Emitter<'a, S> {
 pub fn emit(cx: &mut Context<'_>, layout: &Layout, names: &tercet_object::Names, buffers: &mut Buffers) -> Result<()> {
     let Buffers { words, long, labels } = buffers;
     let flags = cx.attributes.flags;
-    let unwinds = flags.contains(FunctionFlags::UWTABLE) || !flags.contains(FunctionFlags::NOUNWIND);
+    let unwinds = flags.contains(FunctionFlags::UWTABLE)
+        || !flags.contains(FunctionFlags::NOUNWIND)
+        || cx.shared.module.global(cx.id).function().is_some_and(|header| header.personality.is_some());
     long.clear();
     labels.clear();
     labels.extend(cx.f.labels.iter().copied().zip(0..));
@@ -68,7 +70,8 @@ pub fn emit(cx: &mut Context<'_>, layout: &Layout, names: &tercet_object::Names,
     }
     let mut pool = std::mem::take(&mut cx.f.pool);
     words.finish(&cx.f, &mut pool);
-    cx.fragment = Fragment { align: 2, unwinds, pool, pool_align: 4, ..Fragment::default() };
+    let exception_table = (!words.invokes.is_empty()).then(|| cx.f.exceptions.table(words.call_sites()));
+    cx.fragment = Fragment { align: 2, unwinds, exception_table, pool, pool_align: 4, ..Fragment::default() };
     if cx.shared.settings.format == Format::Text {
         let mut text = Text::new(names, cx.id.0);
         walk(&cx.f, layout, long, labels, unwinds, &mut text);

@@ -24,7 +24,10 @@ pub(super) trait Sink {
     fn address_label(&mut self, label: u32);
     /// The entries of a jump table, which lies at an offset in the pool, count from the next instruction.
     fn table_base(&mut self, table: u32, offset: u32);
+    /// The next instruction is a call that unwinds to this block.
+    fn landing_pad(&mut self, pad: Block, action: u32);
     fn rule(&mut self, rule: Cfi);
+
     fn put(&mut self, opcode: Opcode, operands: &[i32]);
     /// An instruction whose operand at `index` is a reference.
     fn put_with(&mut self, opcode: Opcode, operands: &mut [i32], index: usize, reference: Reference);
@@ -49,6 +52,8 @@ pub(super) struct Words {
     fixups: Vec<Fixup>,
     /// Each table, its offset in the pool and its base.
     tables: Vec<(u32, u32, u32)>,
+    /// Each call with a landing pad: its offset, the pad and the action.
+    pub invokes: Vec<(u32, Block, u32)>,
 }
 
 impl Words {
@@ -59,6 +64,7 @@ impl Words {
         self.cfi.clear();
         self.fixups.clear();
         self.tables.clear();
+        self.invokes.clear();
         refill(&mut self.block_offsets, f.block_count(), 0);
     }
 
@@ -78,6 +84,16 @@ impl Words {
         };
         let shift = u32::from(margin && self.fixups.iter().any(|fixup| beyond(&fixup, 0)));
         self.fixups.iter().filter(move |fixup| beyond(fixup, shift)).map(|fixup| fixup.inst)
+    }
+
+    /// The sites of the exception table. They cover all the code, because a call that none covers ends the program.
+    pub fn call_sites(&self) -> impl Iterator<Item = [u32; 4]> {
+        let starts = [0].into_iter().chain(self.invokes.iter().map(|invoke| invoke.0 + 4));
+        let invokes = self.invokes.iter().map(|&(at, pad, action)| [at, 4, self.block_offsets[pad.index()], action]);
+        let sites = starts
+            .zip(invokes.chain([[self.here(), 0, 0, 0]]))
+            .flat_map(|(start, site)| [[start, site[0] - start, 0, 0], site]);
+        sites.filter(|site| site[1] > 0)
     }
 
     /// Fills in the branches and the jump tables.
@@ -108,6 +124,10 @@ impl Sink for Words {
 
     fn table_base(&mut self, table: u32, offset: u32) {
         self.tables.push((table, offset, self.here()));
+    }
+
+    fn landing_pad(&mut self, pad: Block, action: u32) {
+        self.invokes.push((self.here(), pad, action));
     }
 
     fn rule(&mut self, rule: Cfi) {
@@ -167,6 +187,9 @@ impl Sink for Text<'_> {
 
     /// The walk that made the words has filled the table in.
     fn table_base(&mut self, _: u32, _: u32) {}
+
+    /// So it has the exception table.
+    fn landing_pad(&mut self, _: Block, _: u32) {}
 
     fn rule(&mut self, rule: Cfi) {
         rule.write(&mut self.lines);

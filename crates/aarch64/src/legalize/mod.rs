@@ -72,6 +72,13 @@ impl Target for AArch64 {
         Some(system::thread_local_address(t, settings, id))
     }
 
+    fn unwinding(&self) -> Option<tercet_codegen::Unwinding> {
+        Some(tercet_codegen::Unwinding {
+            invoke: crate::pseudo::INVOKE,
+            registers: [0, 1].map(tercet_aarch64_isa::reg::x),
+        })
+    }
+
     fn jump(&self) -> Opcode {
         B
     }

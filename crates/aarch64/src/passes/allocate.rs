@@ -53,10 +53,14 @@ pub fn allocate(cx: &mut Context<'_>, allocator: &mut Allocator<1>) -> Result<()
     if cx.f.block_count() > blocks_before {
         cx.update_flow();
     }
-    match checker {
-        Some(checker) => {
-            checker.check(&cx.f, &registers).map_err(|fault| Error::new(format!("bad register allocation: {fault}")))
-        }
-        None => Ok(()),
+    if let Some(Err(fault)) = checker.map(|checker| checker.check(&cx.f, &registers)) {
+        return Err(Error::new(format!("bad register allocation: {fault}")));
     }
+    // Without their marks, the blocks behind calls that can unwind may be empty or alike.
+    for &block in &cx.flow.order[1..] {
+        if let Some(mark) = cx.f.first(block).filter(|&first| cx.f.opcode(first) == tercet_mir::generic::ENTRY) {
+            cx.f.erase(mark);
+        }
+    }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! The module around the functions: its symbols, sections and variables, and the ordered merge into one file.
 
 mod fold;
+mod handlers;
 pub mod initializer;
 mod sections;
 mod special;
@@ -32,6 +33,7 @@ pub struct Plan<'m> {
     module: &'m Module<'m>,
     object: Object<'m>,
     variables: Vec<(u32, Data<'m>)>,
+    handlers: rustc_hash::FxHashMap<u32, tercet_object::Handlers>,
     /// Empty for an object.
     names: Arc<Names>,
     text: bool,
@@ -73,11 +75,12 @@ impl<'m> Plan<'m> {
         }
         symbols::merge_namesakes(module, &mut symbols)?;
         special::add_lists(module, &mut initializers, &mut sections, &mut symbols, &mut variables)?;
+        let handlers = handlers::declare(module, &mut initializers, &mut sections, &mut symbols, &mut variables)?;
         let (sections, groups) = sections.finish(&symbols);
         let file_name = module.source_filename.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         let object = Object { machine: settings.machine, file_name, symbols, sections, groups };
         let names = if settings.text { Names::new(&object) } else { Names::default() };
-        Ok(Self { module, object, variables, names: Arc::new(names), text: settings.text })
+        Ok(Self { module, object, variables, handlers, names: Arc::new(names), text: settings.text })
     }
 
     /// How assembly text spells targets. Only for a plan that was made for text.
@@ -93,9 +96,20 @@ impl<'m> Plan<'m> {
         if !functions.map(|(index, _)| GlobalId(index)).eq(fragments.iter().map(|&(function, _)| function)) {
             return Err(Error::new("the compiled functions are not the ones that the module defines"));
         }
+        for (function, fragment) in fragments.iter_mut().filter(|(_, fragment)| fragment.exception_table.is_some()) {
+            fragment.handlers = self.handlers.get(&function.0).copied();
+        }
+        // A table's symbol has been declared, so it needs contents even if the function turned out to have no use for it.
+        let nothing = Data::default();
+        let tables = fragments.iter().filter_map(|(function, fragment)| {
+            Some((
+                self.handlers.get(&function.0)?.table,
+                Contents::Data(fragment.exception_table.as_ref().unwrap_or(&nothing)),
+            ))
+        });
         let code = fragments.iter().map(|(function, fragment)| (function.0, Contents::Code(fragment)));
         let data = self.variables.iter().map(|(symbol, data)| (*symbol, Contents::Data(data)));
-        let contents: Vec<_> = code.chain(data).collect();
+        let contents: Vec<_> = code.chain(data).chain(tables).collect();
         let file =
             if self.text { self.object.write_text(&self.names, &contents) } else { self.object.write_elf(&contents) };
         file.map_err(|error| match self.module.globals.get(error.symbol as usize) {

@@ -121,6 +121,14 @@ impl<'m> Sections<'m> {
         Ok(self.share(&Section { group: global.comdat, ..Section::new(name, kind, flags) }))
     }
 
+    /// For addresses that only the loader writes. Those of a function are dropped with it.
+    pub fn relocated(&mut self, function: Option<u32>) -> u32 {
+        match function {
+            Some(index) => self.choose(index, &RELOCATED, self.settings.function_sections, false),
+            None => self.share(&RELOCATED),
+        }
+    }
+
     pub fn function(&mut self, index: u32) -> Result<Definition> {
         let alone = self.settings.function_sections;
         let section = self.place(index, &TEXT, alone)?;

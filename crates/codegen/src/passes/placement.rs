@@ -34,7 +34,8 @@ pub(crate) struct Buffers {
 /// The conditional branch, if any, and the jump that end a block.
 fn branches(f: &Function, jump: Opcode, block: Block) -> Option<(Option<Inst>, Inst)> {
     let last = f.last(block).filter(|&last| f.opcode(last) == jump)?;
-    Some((f.previous(last).filter(|&before| f.is(before, Properties::TERMINATOR)), last))
+    let is_conditional = |before: &Inst| f.is(*before, Properties::TERMINATOR) && !f.is(*before, Properties::CALL);
+    Some((f.previous(last).filter(is_conditional), last))
 }
 
 fn target_of(f: &Function, branch: Inst) -> Block {
@@ -99,6 +100,9 @@ fn build_chains(cx: &mut Context<'_>) {
     edges.clear();
     for &block in flow.order.iter().filter(|&&block| branches(&cx.f, jump, block).is_some()) {
         let successors = flow.successors(block);
+        // Of a call's two edges, only the second, by which it returns, can fall through.
+        let unwinds = cx.f.first_terminator(block).is_some_and(|first| cx.f.is(first, Properties::CALL));
+        let successors = if unwinds { &successors[successors.len() - 1..] } else { successors };
         let rarer = successors.iter().map(|edge| edge.probability).fold(1.0, f32::min);
         for edge in successors {
             // Falling through saves a whole jump. Of two edges, it saves a taken branch on this one, and a jump on the
@@ -147,6 +151,9 @@ fn copy_short_targets(cx: &mut Context<'_>) {
     for index in 0..f.layout.len() {
         let (block, next) = (f.layout[index], f.layout.get(index + 1).copied());
         let Some((None, last)) = branches(f, jump, block) else { continue };
+        if f.first_terminator(block) != Some(last) {
+            continue;
+        }
         let target = target_of(f, last);
         let Some(end) = f.last(target).filter(|_| Some(target) != next && target != block) else { continue };
         let has_table = f.operands(end).iter().take(2).any(|operand| matches!(operand, Operand::JumpTable(_)));

@@ -48,7 +48,7 @@ pub fn sink(cx: &mut Context<'_>) {
             if let Some(reader) =
                 reader.filter(|&reader| reader != block && reader < SEVERAL && pays(f, flow, inst, reader))
             {
-                let top = f.insts(reader).find(|&inst| !f.opcode(inst).is_phi());
+                let top = f.insts(reader).find(|&inst| !f.opcode(inst).is_phi() && f.opcode(inst) != ENTRY);
                 f.insert_in(reader, top);
                 f.move_to_cursor(inst);
             }

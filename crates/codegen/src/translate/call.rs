@@ -16,7 +16,7 @@ use crate::target::{CallSite, Callee, Passed};
 impl<'a> Translator<'a> {
     fn call_info(&self, inst: &Inst) -> Option<&'a Call> {
         match inst.op {
-            Op::Call(index) => Some(&self.body().calls[index as usize]),
+            Op::Call(index) | Op::Invoke(index) => Some(&self.body().calls[index as usize]),
             _ => None,
         }
     }
@@ -44,6 +44,23 @@ impl<'a> Translator<'a> {
             arguments.push(Passed { ty: self.scope.type_of(value), attributes, parts: self.parts(value)? });
         }
         Ok(arguments)
+    }
+
+    /// The call of an `invoke`, which is the last call that this emits.
+    pub(super) fn invoked_call(&mut self, index: usize, inst: &Inst) -> Result<()> {
+        let direct = self.direct_callee(inst);
+        let is_assembly = self
+            .scope
+            .constant(self.body().operands(inst)[0])
+            .is_some_and(|callee| matches!(callee.0.kind, ConstantKind::InlineAsm(_)));
+        let is_intrinsic = direct.is_some_and(|id| self.scope.module.global(id).name.starts_with(b"llvm."));
+        let Some(call) = self.call_info(inst).filter(|call| call.bundle.len == 0 && !is_assembly && !is_intrinsic)
+        else {
+            return unsupported("an invoke of an intrinsic or of inline assembly, or with an operand bundle,");
+        };
+        let result = self.ordinary_call(index, inst, &Call { tail: TailKind::Plain, ..*call }, direct)?;
+        self.define(index, result.as_deref().unwrap_or_default());
+        Ok(())
     }
 
     /// Says whether the call has ended the block, as a tail call does.
@@ -133,7 +150,7 @@ impl<'a> Translator<'a> {
 
     /// Whether any call in the function may return twice.
     pub(super) fn returns_twice(&self) -> bool {
-        let mut calls = self.body().insts.iter().filter(|inst| matches!(inst.op, Op::Call(_)));
+        let mut calls = self.body().insts.iter().filter(|inst| matches!(inst.op, Op::Call(_) | Op::Invoke(_)));
         let marked = |call: &Call| call.flags.contains(FunctionFlags::RETURNS_TWICE);
         self.body().calls.iter().any(marked)
             || self.shared.has_returns_twice

@@ -93,6 +93,7 @@ impl Translator<'_> {
             self.collect_phi_inputs(self.buffers.control.order[index])?;
         }
         self.finish_landings();
+        self.finish_landing_pads();
         Ok(())
     }
 
@@ -264,9 +265,9 @@ impl Translator<'_> {
 
             Op::IndirectBr => self.indirect_branch(operands)?,
             Op::Unreachable => _ = self.f.emit(UNREACHABLE, &[]),
-            Op::Invoke(_) => return unsupported("invoke"),
+            Op::Invoke(_) => self.invoke(index, inst)?,
             Op::CallBr(_) => return unsupported("callbr"),
-            Op::Resume => return unsupported("resume"),
+            Op::Resume => self.resume(operands[0])?,
             _ => return unsupported("a funclet terminator"),
         }
         Ok(())

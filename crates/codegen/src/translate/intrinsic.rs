@@ -60,6 +60,10 @@ impl Translator<'_> {
                 let arguments = self.passed_arguments(inst)?;
                 self.target.lower_intrinsic(self, number, inst.ty, &arguments)?
             }
+            Intrinsic::TypeId => {
+                let id = self.caught_type(values[0]).map(|caught| self.f.exceptions.type_id(caught))?;
+                self.scalar_constant(ty, &[id as u64])?
+            }
             Intrinsic::IsConstant => self.scalar_constant(ty, &[self.scope.bits(values[0]).is_some().into()])?,
             Intrinsic::ObjectSize => {
                 self.scalar_constant(ty, &[if self.scope.bits(values[1]) == Some(0) { u64::MAX } else { 0 }])?

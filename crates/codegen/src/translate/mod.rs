@@ -18,6 +18,7 @@ mod cast;
 mod composite;
 mod constant;
 mod control;
+mod exceptions;
 mod float;
 mod float_expansion;
 mod inline_asm;
@@ -63,6 +64,7 @@ pub(crate) struct Buffers {
     /// Each with the number of the function that it was made for.
     module_constants: Vec<(u32, Reg)>,
     control: control::Buffers,
+    exceptions: exceptions::Buffers,
 }
 
 pub struct Translator<'a> {
@@ -97,6 +99,7 @@ pub fn translate(cx: &mut Context<'_>) -> Result<()> {
     refill(&mut buffers.body_constants, cx.body.constants.constants.len(), Reg::NONE);
     buffers.module_constants.resize(shared.module.constants.constants.len(), (u32::MAX, Reg::NONE));
     buffers.lists.clear();
+    buffers.exceptions.clear();
     let mut translator = Translator {
         f: &mut cx.f,
         scope: Scope { module: shared.module, body: &cx.body },
@@ -334,7 +337,7 @@ impl<'a> Translator<'a> {
                 self.next_argument(inst.ty, operands[0])
             }
             Op::VaArg => unsupported("the va_arg instruction"),
-            Op::LandingPad { .. } => unsupported("landingpad"),
+            Op::LandingPad { .. } => self.landing_pad(inst.ty),
             Op::FuncletPad => unsupported("a funclet pad"),
             _ => {
                 let source = self.parts(operands[0])?;

@@ -65,7 +65,15 @@ pub fn relocate(layout: &Layout<'_>, contents: &[(u32, Contents<'_>)], file: &mu
             }
         }
     }
-    for &(offset, function) in &layout.unwind.functions {
+    let symbols = layout
+        .unwind
+        .symbols
+        .iter()
+        .filter_map(|&(offset, symbol)| Some((offset, layout.symbols[symbol as usize].place?)));
+    let mut fields: Vec<(u64, Place)> = layout.unwind.functions.iter().copied().chain(symbols).collect();
+    // The linker reads these in order.
+    fields.sort_by_key(|field| field.0);
+    for (offset, function) in fields {
         let kind = layout.object.machine.relative[2].expect("a machine that unwinds has a 32-bit relative relocation");
         let place = Place { part: layout.unwind_part, offset };
         relocator.record(place, kind, Referent::Part(function.part), function.offset as i64);

@@ -1,4 +1,4 @@
-//! Builds `.eh_frame`: one common entry, then an entry for each function.
+//! Builds `.eh_frame`: a common entry for each personality routine, and an entry for each function.
 
 use super::layout::Place;
 use crate::{Cfi, Fragment, Unwinding};
@@ -17,25 +17,31 @@ const DEF_CFA_OFFSET: u8 = 0x0e;
 const OFFSET_EXTENDED_SF: u8 = 0x11;
 /// Addresses are signed four-byte distances from their own place.
 const RELATIVE_ADDRESSES: u8 = 0x1b;
+const INDIRECT: u8 = 0x80;
 
 #[derive(Default)]
 pub struct UnwindTable {
     pub bytes: Vec<u8>,
     /// The offset of each entry's address field, and the function that it must lead to.
     pub functions: Vec<(u64, Place)>,
+    /// The same for the fields that lead to symbols.
+    pub symbols: Vec<(u64, u32)>,
+    /// Each personality's pointer, and the offset of its common entry.
+    common: Vec<(Option<u32>, usize)>,
 }
 
 impl UnwindTable {
     pub fn add(&mut self, facts: &Unwinding, function: Place, fragment: &Fragment) {
-        if self.bytes.is_empty() {
-            self.common_entry(facts);
-        }
+        let personality = fragment.handlers.map(|handlers| handlers.personality);
+        let known = self.common.iter().find(|entry| entry.0 == personality).map(|entry| entry.1);
+        let common = known.unwrap_or_else(|| self.common_entry(facts, personality));
         let start = self.bytes.len();
         self.functions.push((start as u64 + 8, function));
-        for word in [0, start as u32 + 4, 0, fragment.code.len() as u32] {
+        for word in [0, (start + 4 - common) as u32, 0, fragment.code.len() as u32] {
             self.bytes.extend_from_slice(&word.to_le_bytes());
         }
-        self.bytes.push(0);
+        self.bytes.push(if personality.is_some() { 4 } else { 0 });
+        fragment.handlers.into_iter().for_each(|handlers| self.address_of(handlers.table));
         let (mut location, mut frame_register) = (0, Some(facts.stack_pointer));
         for &(offset, change) in &fragment.cfi {
             self.advance((offset - location) / facts.code_factor);
@@ -45,13 +51,30 @@ impl UnwindTable {
         self.end_entry(start);
     }
 
-    fn common_entry(&mut self, facts: &Unwinding) {
-        self.bytes.extend_from_slice(b"\0\0\0\0\0\0\0\0\x01zR\0");
+    fn address_of(&mut self, symbol: u32) {
+        self.symbols.push((self.bytes.len() as u64, symbol));
+        self.bytes.extend_from_slice(&[0; 4]);
+    }
+
+    fn common_entry(&mut self, facts: &Unwinding, personality: Option<u32>) -> usize {
+        let start = self.bytes.len();
+        self.common.push((personality, start));
+        self.bytes.extend_from_slice(b"\0\0\0\0\0\0\0\0\x01");
+        self.bytes.extend_from_slice(if personality.is_some() { b"zPLR\0" } else { b"zR\0" });
         self.unsigned(facts.code_factor.into());
         self.signed(facts.data_factor.into());
-        self.bytes.extend_from_slice(&[facts.return_address, 1, RELATIVE_ADDRESSES]);
+        self.bytes.push(facts.return_address);
+        match personality {
+            Some(pointer) => {
+                self.bytes.extend_from_slice(&[7, INDIRECT | RELATIVE_ADDRESSES]);
+                self.address_of(pointer);
+                self.bytes.extend_from_slice(&[RELATIVE_ADDRESSES; 2]);
+            }
+            None => self.bytes.extend_from_slice(&[1, RELATIVE_ADDRESSES]),
+        }
         self.change(facts, Cfi::DefCfa { register: facts.stack_pointer, offset: 0 }, &mut None);
-        self.end_entry(0);
+        self.end_entry(start);
+        start
     }
 
     fn end_entry(&mut self, start: usize) {

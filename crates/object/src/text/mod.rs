@@ -225,6 +225,11 @@ impl Writer<'_> {
         self.enter(sections[0], align.max(fragment.align), symbol)?;
         self.binding(symbol);
         self.name(symbol).text(if fragment.unwinds { ":\n\t.cfi_startproc\n" } else { ":\n" });
+        if let Some(handlers) = fragment.handlers {
+            // Signed four-byte distances; the first leads to a pointer.
+            self.text("\t.cfi_personality 0x9b, ").name(handlers.personality);
+            self.text("\n\t.cfi_lsda 0x1b, ").name(handlers.table).text("\n");
+        }
         self.out.extend_from_slice(&fragment.code);
         self.text(if fragment.unwinds { "\t.cfi_endproc\n" } else { "" });
         self.text("\t.size\t").name(symbol).text(", .-").name(symbol).text("\n");
