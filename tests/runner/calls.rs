@@ -4,8 +4,9 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
 
-pub fn caller(source: &str, calls: &[String]) -> Result<String> {
-    let mut caller = Caller::default();
+/// `declares` is false for a caller that is to join the source in one module.
+pub fn caller(source: &str, calls: &[String], declares: bool) -> Result<String> {
+    let mut caller = Caller { declares, ..Caller::default() };
     for call in calls {
         caller.call(source, call).with_context(|| format!("in `CALL: {call}`"))?;
     }
@@ -18,6 +19,7 @@ struct Caller {
     globals: String,
     body: String,
     names: usize,
+    declares: bool,
 }
 
 impl Caller {
@@ -41,7 +43,7 @@ impl Caller {
         let arguments = types.iter().zip(arguments).map(|(ty, text)| Ok(format!("{ty} {}", literal(bare(ty), text)?)));
         let arguments = arguments.collect::<Result<Vec<_>>>()?.join(", ");
         let declaration = format!("declare {result} @{name}({})\n", types.join(", "));
-        if !self.globals.contains(&declaration) {
+        if self.declares && !self.globals.contains(&declaration) {
             self.globals += &declaration;
         }
         let got = self.value(format!("call {result} @{name}({arguments})"));

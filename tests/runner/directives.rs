@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use crate::compiler::LEVELS;
+use crate::gpu::GPUS;
 use crate::target::TARGETS;
 
 /// How the code under test becomes part of a program.
@@ -37,6 +38,8 @@ pub struct Directives {
     pub output: String,
     pub errors: Vec<String>,
     pub has_checks: bool,
+    /// On a GPU, how many threads run the test, if more than one.
+    pub threads: Option<u32>,
 }
 
 impl Directives {
@@ -65,7 +68,8 @@ impl Directives {
             ("TARGETS", "all") => {}
             ("TARGETS", _) => {
                 for name in words {
-                    ensure!(TARGETS.iter().any(|target| target.name == name), "there is no target {name}");
+                    let mut known = TARGETS.iter().map(|target| target.name).chain(GPUS.iter().map(|gpu| gpu.name));
+                    ensure!(known.any(|known| known == name), "there is no target {name}");
                     self.targets.push(name);
                 }
             }
@@ -85,6 +89,7 @@ impl Directives {
             }
             ("PEER", "object") => self.peer = Some(Peer::Object),
             ("PEER", "shared") => self.peer = Some(Peer::Shared),
+            ("THREADS", _) => self.threads = Some(value.parse()?),
             ("CALL", _) => self.calls.push(value.into()),
             ("OUTPUT", _) => self.output += &format!("{value}\n"),
             ("ERROR", _) => self.errors.push(value.into()),

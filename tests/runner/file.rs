@@ -8,6 +8,7 @@ use libtest_mimic::Trial;
 
 use crate::compiler::{self, ASSEMBLED_OBJECT, DIRECT_OBJECT, LEVELS};
 use crate::directives::{Directives, Link, Peer};
+use crate::gpu::{GPUS, Gpu};
 use crate::scratch::{Run, Scratch};
 use crate::target::{TARGETS, Target, support_folder};
 use crate::{calls, trial};
@@ -32,7 +33,15 @@ pub fn trials(name: &str, path: &Path) -> Vec<Trial> {
         applies
             .then(|| trial(name, move |scratch| file.check(scratch, target)).with_ignored_flag(is_about_tercet_alone))
     };
-    TARGETS.iter().filter_map(for_target).collect()
+    let for_gpu = |gpu: &'static Gpu| {
+        let file = TestFile::read(path).ok().filter(|file| file.suits(gpu))?;
+        let is_about_tercet_alone = !file.directives.errors.is_empty() && compiler::is_llc();
+        Some(
+            trial(format!("{}::{name}", gpu.name), move |scratch| file.check_on_gpu(scratch, gpu))
+                .with_ignored_flag(is_about_tercet_alone),
+        )
+    };
+    TARGETS.iter().filter_map(for_target).chain(GPUS.iter().filter_map(for_gpu)).collect()
 }
 
 impl TestFile {
@@ -44,7 +53,14 @@ impl TestFile {
     pub fn check(&self, scratch: &Scratch, target: &Target) -> Result<()> {
         let Directives { errors, calls, output, has_checks, .. } = &self.directives;
         if !errors.is_empty() {
-            return self.directives.levels.iter().try_for_each(|level| self.check_refusal(scratch, target, level));
+            return self.directives.levels.iter().try_for_each(|level| {
+                self.check_refusal(
+                    scratch,
+                    &self.module(scratch, target, "-O2", self.directives.links[0])?,
+                    &["-mtriple", target.triple, "-filetype=obj"],
+                    level,
+                )
+            });
         }
         let runs = self.is_c() || !calls.is_empty() || !output.is_empty() || self.source.contains("define void @test(");
         ensure!(runs || *has_checks, "the file expects nothing");
@@ -53,6 +69,35 @@ impl TestFile {
         }
         if *has_checks {
             self.check_text(scratch, target)?;
+        }
+        Ok(())
+    }
+
+    /// A file that names no target suits a GPU if it is IR with `CALL` or `ERROR` lines.
+    fn suits(&self, gpu: &Gpu) -> bool {
+        let Directives { targets, calls, errors, .. } = &self.directives;
+        targets.iter().any(|name| name == gpu.name)
+            || targets.is_empty() && !self.is_c() && calls.len() + errors.len() > 0
+    }
+
+    fn check_on_gpu(&self, scratch: &Scratch, gpu: &Gpu) -> Result<()> {
+        let Directives { targets, errors, calls, levels, has_checks, threads, .. } = &self.directives;
+        if !errors.is_empty() {
+            return levels.iter().try_for_each(|level| self.check_refusal(scratch, &self.path, gpu.flags, level));
+        }
+        let caller = if calls.is_empty() { String::new() } else { calls::caller(&self.source, calls, false)? };
+        let module = format!("{}\n{caller}", self.source);
+        let runs = module.contains("define void @test(");
+        ensure!(runs || *has_checks, "the file expects nothing");
+        for level in levels.iter().filter(|_| runs) {
+            gpu.run_test(scratch, &module, &self.flags(level, Link::Fixed), threads.unwrap_or(1))
+                .with_context(|| format!("at {level}"))?;
+        }
+        // The text of a file for all targets is AArch64's.
+        if *has_checks && !targets.is_empty() {
+            scratch.write("checked.ll", if runs { crate::gpu::with_harness(&module) } else { module })?;
+            gpu.build(scratch, "checked.ll", &self.flags("-O2", Link::Fixed))?;
+            scratch.tool(&["FileCheck-22", "--input-file=text.ptx", "--dump-input=never"]).arg(&self.path).succeed()?;
         }
         Ok(())
     }
@@ -109,7 +154,7 @@ impl TestFile {
         }
         if !self.directives.calls.is_empty() {
             ensure!(self.directives.output.is_empty(), "a file cannot have both CALL and OUTPUT lines");
-            scratch.write("caller.ll", calls::caller(&self.source, &self.directives.calls)?)?;
+            scratch.write("caller.ll", calls::caller(&self.source, &self.directives.calls, true)?)?;
             target.compile_reference(scratch, "caller.ll", "caller.o")?;
             companions.push("caller.o".into());
         }
@@ -155,14 +200,13 @@ impl TestFile {
         scratch.tool(&["FileCheck-22", "--input-file=text.s", "--dump-input=never"]).arg(&self.path).succeed().map(drop)
     }
 
-    fn check_refusal(&self, scratch: &Scratch, target: &Target, level: &str) -> Result<()> {
+    fn check_refusal(&self, scratch: &Scratch, module: &Path, target_flags: &[&str], level: &str) -> Result<()> {
         const EARLIER: &[u8] = b"an earlier output";
         scratch.write("output", EARLIER)?;
         let link = self.directives.links[0];
-        let module = self.module(scratch, target, "-O2", link)?;
         let mut compile = compiler::command(scratch);
-        compile.args(["-mtriple", target.triple, "-filetype=obj", "-o", "output"]).args(self.flags(level, link));
-        let ran = compile.arg(&module).finish()?;
+        compile.args(target_flags).args(["-o", "output"]).args(self.flags(level, link));
+        let ran = compile.arg(module).finish()?;
         let message = String::from_utf8_lossy(&ran.stderr);
         ensure!(ran.status.code() == Some(1), "at {level}: {} instead of 1\n{message}", ran.status);
         // Neither the file's name nor the quoted source line may be what matches.

@@ -7,6 +7,7 @@ mod directives;
 mod far_branches;
 mod file;
 mod generated;
+mod gpu;
 mod objects;
 mod scratch;
 mod target;

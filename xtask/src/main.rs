@@ -44,7 +44,7 @@ fn dispatch(arguments: &[String]) -> Result<()> {
 }
 
 fn test(arguments: &[String]) -> Result<()> {
-    tools::install_missing(&[tools::FOR_PROGRAMS, tools::FOR_CHECKS])?;
+    tools::install_missing(&[tools::FOR_PROGRAMS, tools::FOR_PTX, tools::FOR_CHECKS])?;
     run(cargo().args(["fmt", "--all", "--check"]))?;
     run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
     run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments))

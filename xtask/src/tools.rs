@@ -6,10 +6,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::process::{read, run};
+use crate::process::{read, run, workspace};
 
 pub struct Tool {
-    /// A program on the `PATH`, or an absolute path, that shows the tool to be installed.
+    /// A program on the `PATH`, an absolute path, or a path within a package of PyPI, that shows the tool to be installed.
     sign: &'static str,
     source: Source,
 }
@@ -17,13 +17,15 @@ pub struct Tool {
 enum Source {
     Debian(&'static str),
     Rustup(&'static str),
+    /// A package of PyPI, and the folder of the workspace that it goes into.
+    PyPi(&'static str, &'static str),
 }
 
 const fn tool(sign: &'static str, source: Source) -> Tool {
     Tool { sign, source }
 }
 
-use Source::{Debian, Rustup};
+use Source::{Debian, PyPi, Rustup};
 
 /// What builds and runs programs for AArch64.
 pub const FOR_PROGRAMS: &[Tool] = &[
@@ -33,6 +35,15 @@ pub const FOR_PROGRAMS: &[Tool] = &[
     tool("aarch64-linux-gnu-gcc", Debian("gcc-aarch64-linux-gnu")),
     tool("/usr/aarch64-linux-gnu/include/stdio.h", Debian("libc6-dev-arm64-cross")),
 ];
+
+/// What assembles PTX. CUDA 12 no longer takes 32-bit addresses.
+pub const FOR_PTX: &[Tool] = &[
+    tool("pip3", Debian("python3-pip")),
+    tool(PTXAS, PyPi("nvidia-cuda-nvcc-cu12==12.9.86", CUDA_12)),
+    tool(PTXAS, PyPi("nvidia-cuda-nvcc-cu11==11.8.89", "target/tools/cuda-11")),
+];
+pub const CUDA_12: &str = "target/tools/cuda-12";
+pub const PTXAS: &str = "nvidia/cuda_nvcc/bin/ptxas";
 
 pub const FOR_CHECKS: &[Tool] = &[
     tool("FileCheck-22", Debian("llvm-22-tools")),
@@ -45,6 +56,7 @@ impl Tool {
         match self.source {
             // rustup puts a proxy on the `PATH` even for a component that it lacks.
             Rustup(_) => Command::new(self.sign).arg("--version").output().is_ok_and(|ran| ran.status.success()),
+            PyPi(_, folder) => workspace().join(folder).join(self.sign).is_file(),
             Debian(_) if Path::new(self.sign).is_absolute() => Path::new(self.sign).exists(),
             Debian(_) => env::split_paths(&env::var_os("PATH").unwrap_or_default())
                 .any(|folder| folder.join(self.sign).is_file()),
@@ -58,6 +70,7 @@ pub fn install_missing(groups: &[&[Tool]]) -> Result<()> {
     for tool in tools.clone().filter(|tool| !tool.is_installed()) {
         match tool.source {
             Debian(package) => packages.push(package),
+            PyPi(..) => {}
             Rustup(component) => run(Command::new("rustup").args(["component", "add", component]))?,
         }
     }
@@ -65,6 +78,13 @@ pub fn install_missing(groups: &[&[Tool]]) -> Result<()> {
         install_from_debian(&packages).with_context(|| format!("cannot install {}", packages.join(", ")))?;
     }
     for tool in tools {
+        if let PyPi(package, folder) = tool.source
+            && !tool.is_installed()
+        {
+            run(Command::new("pip3")
+                .args(["install", "--quiet", "--no-deps", "--upgrade", package, "--target"])
+                .arg(workspace().join(folder)))?;
+        }
         ensure!(tool.is_installed(), "{} is still missing after its package was installed", tool.sign);
     }
     Ok(())

@@ -334,6 +334,8 @@ bitflags! {
         const INVARIANT = 1 << 14;
         /// `!nontemporal`
         const NONTEMPORAL = 1 << 15;
+/// On a branch: `!llvm.loop` says that its loop is not to be unrolled. No branch is nontemporal.
+const NO_UNROLL = 1 << 15;
     }
 }
 

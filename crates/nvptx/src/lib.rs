@@ -58,6 +58,7 @@ const PIPELINE: Pipeline<State> = Pipeline {
         simple!("infer-address-spaces", |cx, state| {
             passes::address_spaces::infer(cx, &state.target.subtarget, &mut state.spaces)
         }),
+        simple!("split-offsets", |cx, _| passes::split_offsets::split_offsets(cx)),
         simple!("combine", |cx, _| combine(cx)),
         SELECT,
         simple!("load-store-vectorizer", |cx, _| passes::vectorize::vectorize(cx)),

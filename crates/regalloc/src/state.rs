@@ -164,8 +164,12 @@ impl<const N: usize> Allocator<N> {
     fn frame_block(&self, flow: &Flow, dominators: &Dominators, registers: &Registers<N>) -> Block {
         let facts = |block: &Block| &self.live.blocks[block.index()];
         let roomy = (registers.banks[0].allocatable - registers.callee_saved).len() as usize * 3 / 4;
-let is_crowded = |block: Block| self.live.live_in(block).len() + self.live.phis(block).len() > roomy;
-let needing = flow.order.iter().copied().filter(|block| facts(block).calls > 0 || facts(block).uses_frame || is_crowded(*block));
+        let is_crowded = |block: Block| self.live.live_in(block).len() + self.live.phis(block).len() > roomy;
+        let needing = flow
+            .order
+            .iter()
+            .copied()
+            .filter(|block| facts(block).calls > 0 || facts(block).uses_frame || is_crowded(*block));
         let mut top = needing.reduce(|a, b| dominators.common(flow, a, b)).unwrap_or(Block::ENTRY);
         while flow.loop_of(top).is_some() {
             top = dominators.parent(flow, top);

@@ -1,4 +1,5 @@
 ; A byval argument is the callee's own aligned copy, and an sret pointer takes no argument register.
+; TARGETS: aarch64 nvptx64
 ; CALL: keeps_original(5) = 5012
 ; CALL: after_stack_arguments(7) = 45
 ; CALL: forwards(3) = 3010

@@ -1,4 +1,5 @@
 ; The edges of an indirectbr cannot be split, yet each carries its own values into the phis.
+; TARGETS: aarch64
 ; CALL: one(0, 5) = 5
 ; CALL: one(1, 5) = 1005
 ; CALL: several(0, 0, 3, 4) = 304

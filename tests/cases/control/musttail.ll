@@ -1,4 +1,5 @@
 ; musttail holds at every level, and a `tail` call that needs more stack than its caller got stays a call.
+; TARGETS: aarch64
 ; CALL: count(3000000, 0) = 9000000
 ; CALL: grows(5) = 14
 define i64 @count(i64 %n, i64 %sum) {

@@ -1,4 +1,5 @@
 ; A tail call reuses its caller's stack arguments, here two that change places.
+; TARGETS: aarch64
 ; LEVELS: -O2
 ; CALL: ping(3000001, 1, 2, 3, 4, 5, 6, 7, 8, 9) = 98
 define i64 @ping(i64 %n, i64 %a, i64 %b, i64 %c, i64 %d, i64 %e, i64 %f, i64 %g, i64 %h, i64 %i) {

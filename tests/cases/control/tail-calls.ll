@@ -1,4 +1,5 @@
 ; Recursion far deeper than the stack allows, unless each tail call reuses its caller's frame.
+; TARGETS: aarch64
 ; LEVELS: -O2
 ; CALL: is_even(3000001) = false
 ; CALL: indirect(3000000, 0) = 6000000

@@ -1,4 +1,5 @@
 ; Of several functions, the first that fails is the one named.
+; TARGETS: aarch64
 ; ERROR: in @bump:
 ; ERROR: atomicrmw
 define void @fine() {

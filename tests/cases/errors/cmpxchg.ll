@@ -1,3 +1,4 @@
+; TARGETS: aarch64
 ; ERROR: in @claim:
 ; ERROR: cmpxchg
 define void @claim(ptr %p) {

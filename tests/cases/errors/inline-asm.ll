@@ -1,3 +1,4 @@
+; TARGETS: aarch64
 ; ERROR: in @pause:
 ; ERROR: inline assembly
 define void @pause() {

@@ -1,3 +1,4 @@
+; TARGETS: aarch64
 ; ERROR: in @buffered:
 ; ERROR: protector
 declare void @fill(ptr)

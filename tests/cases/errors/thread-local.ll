@@ -1,3 +1,4 @@
+; TARGETS: aarch64
 ; ERROR: in @read:
 ; ERROR: thread
 @mine = external thread_local global i32

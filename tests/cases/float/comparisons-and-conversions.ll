@@ -1,4 +1,5 @@
 ; Conditions that take two flag tests, signed zeros, and conversions at the ends of their ranges.
+; TARGETS: aarch64
 ; CALL: differ(1, 2) = true
 ; CALL: differ(2, 2) = false
 ; CALL: differ(nan, 2) = false

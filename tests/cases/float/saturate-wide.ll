@@ -1,4 +1,5 @@
 ; Saturating conversions that no instruction does: to more than 64 bits, and from fp128.
+; TARGETS: aarch64
 ; CALL: to_128(1e30) = 1000000000000000019884624838656
 ; CALL: to_128(1e40) = -1
 ; CALL: to_128(-1) = 0

@@ -17,8 +17,9 @@ use fastrand::Rng;
 use libtest_mimic::Trial;
 
 use crate::compiler::{self, DIRECT_OBJECT, LEVELS};
+use crate::gpu::{GPUS, Gpu};
 use crate::scratch::{Run, Scratch};
-use crate::target::{TARGETS, Target};
+use crate::target::{AARCH64, TARGETS, Target};
 use crate::trial;
 use builder::{Builder, Case, INPUT_BYTES, OUTPUT_BYTES, ROWS};
 use types::Type;
@@ -37,6 +38,12 @@ const FAMILIES: &[Family] = &[
     ("control-flow", 10, control_flow::case),
 ];
 
+#[derive(Clone, Copy)]
+enum Subject {
+    Cpu(&'static Target),
+    Gpu(&'static Gpu),
+}
+
 /// Up to three operations, each on the result of the one before.
 fn chain(b: &mut Builder, first_type: fn(&mut Rng) -> Type) {
     let ty = first_type(&mut b.rng);
@@ -52,13 +59,19 @@ fn chain(b: &mut Builder, first_type: fn(&mut Rng) -> Type) {
 
 pub fn trials() -> Result<Vec<Trial>> {
     let mut trials = Vec::new();
-    for target in TARGETS {
+    for subject in TARGETS.iter().map(Subject::Cpu).chain(GPUS.iter().map(Subject::Gpu)) {
+        let name = match subject {
+            Subject::Cpu(target) => target.name,
+            Subject::Gpu(gpu) => gpu.name,
+        };
         for seed in seeds().context("TERCET_SEEDS must be a number, or a range such as 10..20")? {
             for (stream, &(family, count, write)) in (0u64..).zip(FAMILIES) {
-                trials.push(trial(format!("{}::generated/{family}/{seed}", target.name), move |scratch| {
+                trials.push(trial(format!("{name}::generated/{family}/{seed}"), move |scratch| {
                     let mut rng = Rng::with_seed(seed ^ stream << 56);
-                    let cases: Vec<_> = (0..count).map(|number| Builder::case(number, rng.fork(), write)).collect();
-                    check(scratch, target, &cases)
+                    let mut cases: Vec<_> = (0..count).map(|number| Builder::case(number, rng.fork(), write)).collect();
+                    // A GPU has no library to do fp128 in.
+                    cases.retain(|case| matches!(subject, Subject::Cpu(_)) || !case.text.contains("fp128"));
+                    check(scratch, subject, &cases)
                 }));
             }
         }
@@ -75,18 +88,20 @@ fn seeds() -> Result<Range<u64>> {
 }
 
 /// On a failure, halves the cases until one is left, and shows it.
-fn check(scratch: &Scratch, target: &Target, mut cases: &[Case]) -> Result<()> {
+fn check(scratch: &Scratch, subject: Subject, mut cases: &[Case]) -> Result<()> {
+    // The functions mean the same everywhere, so a GPU is judged by a CPU.
+    let target = if let Subject::Cpu(target) = subject { target } else { &AARCH64 };
     let wanted = reference(scratch, target, cases).context("llc's build fails")?;
     let mut wanted = &wanted[..];
     for level in LEVELS {
-        let Err(whole) = compare(scratch, target, level, cases, wanted) else { continue };
+        let Err(whole) = compare(scratch, subject, level, cases, wanted) else { continue };
         while cases.len() > 1 {
             let half = cases.len() / 2;
             let (front, back) = (cases.split_at(half), wanted.split_at(half * ROWS * OUTPUT_BYTES));
-            let front_fails = compare(scratch, target, level, front.0, back.0).is_err();
+            let front_fails = compare(scratch, subject, level, front.0, back.0).is_err();
             (cases, wanted) = if front_fails { (front.0, back.0) } else { (front.1, back.1) };
         }
-        let Err(error) = compare(scratch, target, level, cases, wanted) else {
+        let Err(error) = compare(scratch, subject, level, cases, wanted) else {
             return Err(whole.context(format!("at {level}, with no one case to blame")));
         };
         let text = &cases[0].text;
@@ -101,10 +116,15 @@ fn reference(scratch: &Scratch, target: &Target, cases: &[Case]) -> Result<Vec<u
     run(scratch, target, "reference.o", cases)
 }
 
-fn compare(scratch: &Scratch, target: &Target, level: &str, cases: &[Case], wanted: &[u8]) -> Result<()> {
+fn compare(scratch: &Scratch, subject: Subject, level: &str, cases: &[Case], wanted: &[u8]) -> Result<()> {
     write_module(scratch, cases)?;
-    compiler::build(scratch, target, "cases.ll".as_ref(), &[level, "-relocation-model=pic"])?;
-    let got = run(scratch, target, DIRECT_OBJECT, cases)?;
+    let got = match subject {
+        Subject::Cpu(target) => {
+            compiler::build(scratch, target, "cases.ll".as_ref(), &[level, "-relocation-model=pic"])?;
+            run(scratch, target, DIRECT_OBJECT, cases)?
+        }
+        Subject::Gpu(gpu) => simulate(scratch, gpu, level, cases)?,
+    };
     let Some(at) = got.iter().zip(wanted).position(|(got, wanted)| got != wanted) else { return Ok(()) };
     let (row, start) = (at / OUTPUT_BYTES, at - at % OUTPUT_BYTES);
     let case = &cases[row / ROWS];
@@ -143,4 +163,23 @@ fn run(scratch: &Scratch, target: &Target, object: &str, cases: &[Case]) -> Resu
     let output = target.execute(scratch, "program").arg("inputs").succeed()?;
     ensure!(output.len() == cases.len() * ROWS * OUTPUT_BYTES, "the program stopped early");
     Ok(output)
+}
+
+/// Each block runs one case, and each of its threads one row.
+fn simulate(scratch: &Scratch, gpu: &Gpu, level: &str, cases: &[Case]) -> Result<Vec<u8>> {
+    let kernel = format!(
+        "define ptx_kernel void @rows(ptr %inputs, ptr %outputs) {{
+  %case = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
+  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %input = getelementptr [{ROWS} x [{INPUT_BYTES} x i8]], ptr %inputs, i32 %case, i32 %thread
+  %output = getelementptr [{ROWS} x [{OUTPUT_BYTES} x i8]], ptr %outputs, i32 %case, i32 %thread
+  %entry = getelementptr ptr, ptr @cases, i32 %case
+  %function = load ptr, ptr %entry
+  call void %function(ptr %input, ptr %output)
+  ret void
+}}"
+    );
+    scratch.write("kernel.ll", [scratch.read("cases.ll")?, kernel.into_bytes()].concat())?;
+    let program = gpu.build(scratch, "kernel.ll", &[level])?;
+    Gpu::run_rows(&program, cases.len(), ROWS, scratch.read("inputs")?, cases.len() * ROWS * OUTPUT_BYTES)
 }

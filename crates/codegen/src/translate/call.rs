@@ -126,7 +126,9 @@ impl<'a> Translator<'a> {
         };
         let result = self.target.lower_call(self, &site)?;
         if result.is_some() && call.tail == TailKind::MustTail {
-            return unsupported("a musttail call with a byval argument, a result in memory or a weak callee");
+            return unsupported(
+                "a musttail call with a byval argument, a result in memory or a weak callee, or on a GPU,",
+            );
         }
         Ok(result)
     }

@@ -22,6 +22,8 @@ impl BodyReader<'_> {
                     self.mark(number, Flags::INVARIANT)?;
                 } else if Some(kind) == kinds.nontemporal {
                     self.mark(number, Flags::NONTEMPORAL)?;
+                } else if Some(kind) == kinds.loop_hints && self.forbids_unrolling(node)? {
+                    self.mark(number, Flags::NO_UNROLL)?;
                 }
             }
             Ok(())
@@ -46,6 +48,20 @@ impl BodyReader<'_> {
         let tables = &mut *self.tables;
         (tables.unread_metadata.drain(..))
             .try_for_each(|block| tables.metadata.load(&self.index.stream, block, &mut tables.metadata_record))
+    }
+
+    fn forbids_unrolling(&mut self, node: u64) -> Result<bool> {
+        const MOST_HINTS: usize = 16;
+        self.load_metadata()?;
+        let (index, tables) = (self.index, &mut *self.tables);
+        let (function, record) = (&tables.metadata, &mut tables.metadata_record);
+        let mut metadata = Metadata { stream: &index.stream, module: &index.metadata, function, record };
+        let (hints, mut name) = (&mut tables.metadata_operands, Vec::new());
+        Ok(metadata.node(node, MOST_HINTS, hints).is_some()
+            && hints.iter().any(|&hint| {
+                metadata.node(hint, 1, &mut name).is_some()
+                    && name.first().is_some_and(|&name| metadata.is_string(name, b"llvm.loop.unroll.disable"))
+            }))
     }
 
     /// Weights are a hint: a node that does not fit its instruction is passed over.

@@ -182,6 +182,7 @@ pub struct Kinds {
     pub profile: Option<u64>,
     pub invariant_load: Option<u64>,
     pub nontemporal: Option<u64>,
+    pub loop_hints: Option<u64>,
 }
 
 impl Kinds {
@@ -191,6 +192,7 @@ impl Kinds {
             ("prof", &mut self.profile),
             ("invariant.load", &mut self.invariant_load),
             ("nontemporal", &mut self.nontemporal),
+            ("llvm.loop", &mut self.loop_hints),
         ];
         for (known, kind) in kinds {
             if bytes_of(name).eq(known.bytes()) {

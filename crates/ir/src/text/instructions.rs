@@ -328,6 +328,9 @@ impl<'a> BodyReader<'_, 'a> {
             match self.parser.attachment()? {
                 (b"invariant.load", _) => flags |= Flags::INVARIANT,
                 (b"nontemporal", _) => flags |= Flags::NONTEMPORAL,
+                (b"llvm.loop", node) if op.is_terminator() && self.parser.symbols.forbids_unrolling(node) => {
+                    flags |= Flags::NO_UNROLL
+                }
                 (b"prof", node) if matches!(op, Op::CondBr | Op::Switch) => self.branch_weights(op, node, first)?,
                 _ => {}
             }

@@ -110,6 +110,18 @@ impl<'a> Symbols<'a> {
         })
     }
 
+    /// Whether an `!llvm.loop` node has `llvm.loop.unroll.disable`. It is only a hint, so a malformed one has not.
+    pub fn forbids_unrolling(&self, node: Cursor<'a>) -> bool {
+        let mut forbids = false;
+        let mut note = |operand: Operand<'a>| {
+            forbids |= matches!(operand, Operand::Text(text) if *text == *b"llvm.loop.unroll.disable");
+            Ok(())
+        };
+        let read =
+            self.visit(node, |hint| if let Operand::Node(hint) = hint { self.visit(hint, &mut note) } else { Ok(()) });
+        read.is_ok() && forbids
+    }
+
     /// Appends the flags of `!llvm.module.flags` whose values are integers.
     pub fn module_flags(&self, list: Cursor<'a>, flags: &mut Vec<(String, u64)>) -> Result<()> {
         self.visit(list, |flag| {

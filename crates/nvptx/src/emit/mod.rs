@@ -13,9 +13,9 @@ mod variables;
 use std::io::Write;
 
 use tercet_codegen::Context;
-use tercet_ir::Result;
+use tercet_ir::{Flags, Result};
 use tercet_mir::generic::{ENTRY, IMPLICIT_DEF, PHI};
-use tercet_mir::{Block, Inst, Operand, Properties, Reg, refill};
+use tercet_mir::{Block, Edge, Inst, Operand, Properties, Reg, refill};
 
 pub use self::module::merge;
 pub use self::names::Names;
@@ -61,6 +61,14 @@ pub fn emit(cx: &mut Context<'_>, target: &Nvptx, buffers: &mut Buffers) -> Resu
         if has_label[block.index()] {
             writer.operand(block.into());
             writer.put(":\n");
+        }
+        let keeps_rolled = |edge: &Edge| {
+            let source = f.last(edge.block).and_then(|branch| cx.body.insts.get(f.source_of(branch) as usize));
+            flow.position(edge.block) >= position
+                && source.is_some_and(|source| source.op.is_terminator() && source.flags.contains(Flags::NO_UNROLL))
+        };
+        if flow.predecessors(block).iter().any(keeps_rolled) {
+            writer.put("\t.pragma \"nounroll\";\n");
         }
         let mut insts = f.insts(block).peekable();
         while let Some(inst) = insts.next_if(|&inst| !f.is(inst, Properties::TERMINATOR)) {
