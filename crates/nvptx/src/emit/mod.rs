@@ -1,12 +1,10 @@
 //! Writes a function as PTX text.
-//!
-//! Each phi has a second register. Every predecessor moves its input there before it branches, and the block starts
-//! by moving it on. No edge needs a block of its own then, and ptxas removes the moves.
 
 mod header;
 mod memory;
 mod module;
 mod names;
+mod phis;
 mod text;
 mod variables;
 
@@ -15,7 +13,7 @@ use std::io::Write;
 use tercet_codegen::Context;
 use tercet_ir::{Flags, Result};
 use tercet_mir::generic::{ENTRY, IMPLICIT_DEF, PHI};
-use tercet_mir::{Block, Edge, Inst, Operand, Properties, Reg, refill};
+use tercet_mir::{Block, Edge, Inst, Operand, Properties, refill};
 
 pub use self::module::merge;
 pub use self::names::Names;
@@ -29,8 +27,7 @@ use crate::{Nvptx, subtarget};
 pub struct Buffers {
     body: Vec<u8>,
     registers: Registers,
-    /// The position of a predecessor, a phi's result, and its input from there.
-    moves: Vec<(u32, Reg, Reg)>,
+    moves: Vec<phis::Move>,
     has_label: Vec<bool>,
 }
 
@@ -39,12 +36,7 @@ pub fn emit(cx: &mut Context<'_>, target: &Nvptx, buffers: &mut Buffers) -> Resu
     let Buffers { body, registers, moves, has_label } = buffers;
     body.clear();
     registers.clear(f);
-    moves.clear();
-    for phi in flow.order.iter().flat_map(|&block| f.phis(block)) {
-        let inputs = f.phi_inputs(phi).filter(|&(input, _)| f.producer(input).0 != IMPLICIT_DEF);
-        moves.extend(inputs.map(|(input, from)| (flow.position(from), f.reg(phi, 0), input)));
-    }
-    moves.sort_by_key(|entry| entry.0);
+    phis::plan(f, flow, moves, &mut registers.relayed);
     refill(has_label, f.block_count(), false);
     for (position, &block) in flow.order.iter().enumerate() {
         let is_table = f.last(block).is_some_and(|last| f.opcode(last) == BRX);
@@ -74,8 +66,8 @@ pub fn emit(cx: &mut Context<'_>, target: &Nvptx, buffers: &mut Buffers) -> Resu
         while let Some(inst) = insts.next_if(|&inst| !f.is(inst, Properties::TERMINATOR)) {
             writer.instruction(inst);
         }
-        while let Some(&(_, phi, input)) = moves.next_if(|entry| entry.0 == position) {
-            writer.move_to_phi(phi, input);
+        while let Some(entry) = moves.next_if(|entry| entry.position == position) {
+            writer.move_to_phi(entry.phi, entry.input);
         }
         writer.terminators(insts.next(), insts.next(), flow.order.get(position as usize + 1).copied());
     }

@@ -1,7 +1,7 @@
 //! Fills templates in: registers, numbers, names and types as PTX spells them.
 
 use tercet_ir::Type;
-use tercet_mir::generic::{IMPLICIT_DEF, PHI};
+use tercet_mir::generic::IMPLICIT_DEF;
 use tercet_mir::{Function, Opcode, Operand, Reg, refill};
 use tercet_object::{Relocation, Target};
 
@@ -21,6 +21,8 @@ pub struct Registers {
     /// 0 for one that has not appeared.
     numbers: Vec<u32>,
     pub counts: [u32; 4],
+    /// For each register, whether it is a phi whose inputs arrive through the next one.
+    pub relayed: Vec<bool>,
 }
 
 impl Registers {
@@ -103,7 +105,7 @@ impl Writer<'_> {
                 _ => number = self.registers.counts[class] + 1,
             }
             self.registers.numbers[reg.index()] = number;
-            self.registers.counts[class] = number + u32::from(opcode == PHI);
+            self.registers.counts[class] = number + u32::from(self.registers.relayed[reg.index()]);
         }
         SPELLINGS[class].1.bytes().for_each(|byte| self.out.push(byte));
         put_unsigned(self.out, (number + second).into());
@@ -213,13 +215,16 @@ impl Writer<'_> {
 
     pub fn move_to_phi(&mut self, phi: Reg, input: Reg) {
         self.line(b"mov.$!0 ", &[phi.into()], "");
-        self.register(phi, 1);
+        self.register(phi, self.registers.relayed[phi.index()].into());
         self.put(", ");
         self.register(input, 0);
         self.put(";\n");
     }
 
     pub fn move_from_phi(&mut self, phi: Reg) {
+        if !self.registers.relayed[phi.index()] {
+            return;
+        }
         self.line(b"mov.$!0 $0, ", &[phi.into()], "");
         self.register(phi, 1);
         self.put(";\n");

@@ -97,14 +97,12 @@ impl Selector<'_> {
     fn add(&mut self, inst: Inst) {
         let (left, right) = (self.f.reg(inst, 1), self.f.reg(inst, 2));
         for (term, addend) in [(right, left), (left, right)].into_iter().filter(|_| self.optimize) {
-            let (opcode @ (G_MUL | G_SHL), _) = self.f.producer(term) else { continue };
-            let Some(product) = self.foldable(term, opcode, inst) else { continue };
+            // A shift stays apart: ptxas then has a cheaper instruction for the sum.
+            let Some(product) = self.foldable(term, G_MUL, inst) else { continue };
             if let Some(WideProduct { signed, factors: [a, b] }) = self.wide_product(product) {
                 return self.rewrite(inst, if signed { MAD_WIDE_S } else { MAD_WIDE_U }, ops![a, b, addend]);
             }
-            if opcode == G_MUL {
-                return self.rewrite(inst, MAD, ops![self.f.reg(product, 1), self.f.reg(product, 2), addend]);
-            }
+            return self.rewrite(inst, MAD, ops![self.f.reg(product, 1), self.f.reg(product, 2), addend]);
         }
         self.f.set_opcode(inst, ADD);
     }
