@@ -35,7 +35,8 @@ exit:
 ; CHECK-LABEL: widen(
 ; CHECK: mad.wide.s32
 define i64 @widen(i32 %a, i64 %b) {
-  %wide = sext i32 %a to i64
+  %next = xor i32 %a, 1
+  %wide = sext i32 %next to i64
   %product = mul i64 %wide, 12
   %sum = add i64 %product, %b
   ret i64 %sum

@@ -102,7 +102,10 @@ impl Translator<'_> {
         let field = Some((position, self.f.binary_with(G_XOR, own, -1)));
         let memory =
             Memory { space: memory.space, access: Access { align: 2, ..memory.access }, ..Memory::plain(4, 2) };
-        Ok(Word { ty: word, address: self.f.binary_with(G_AND, address, -4), memory, field })
+        // As an offset, and not a mask, so that what is known of the pointer still holds.
+        let (excess, zero) = (self.f.binary_with(G_AND, address, 3), self.f.constant(self.f.ty(address), 0));
+        let back = self.f.binary(G_SUB, zero, excess);
+        Ok(Word { ty: word, address: self.f.binary(G_PTR_ADD, address, back), memory, field })
     }
 
     /// The first guess at a word, which the compare-and-swap checks.
