@@ -60,7 +60,8 @@ const PIPELINE: Pipeline<State> = Pipeline {
     optimized: &[
         TRANSLATE,
         simple!("stack-coloring", share_slots),
-        PROTECT, simple!("combine", combine),
+        PROTECT,
+        simple!("combine", combine),
         simple!("merge-bytes", merge_bytes),
         simple!("split-conditions", split_conditions),
         SELECT,

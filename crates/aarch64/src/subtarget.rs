@@ -30,7 +30,6 @@ pub fn is_library(module: &Module<'_>, settings: &Settings) -> bool {
 pub fn check_function(cx: &Context<'_>) -> Result<()> {
     const REFUSED: [(FunctionFlags, &str); 4] = [
         (FunctionFlags::NAKED, "naked"),
-        
         (FunctionFlags::SHADOWCALLSTACK, "shadowcallstack"),
         (FunctionFlags::SAFESTACK, "safestack"),
         (FunctionFlags::SPECULATIVE_LOAD_HARDENING, "speculative_load_hardening"),
@@ -94,7 +93,9 @@ pub fn frame_pointer_use(cx: &Context<'_>) -> (bool, bool) {
         None => (cx.shared.settings.frame_pointer, cx.shared.settings.frame_pointer != FramePointer::None),
     };
     let frame = &cx.f.frame;
-    let kept =
-        policy == FramePointer::All || policy == FramePointer::NonLeaf && frame.has_calls || frame.has_dynamic_size || frame.address_taken;
+    let kept = policy == FramePointer::All
+        || policy == FramePointer::NonLeaf && frame.has_calls
+        || frame.has_dynamic_size
+        || frame.address_taken;
     (kept, kept || reserved)
 }

@@ -96,7 +96,12 @@ pub trait Target: Sync {
     }
 
     /// `None` if the target has no thread-local variables.
-    fn thread_local_address(&self, _t: &mut Translator<'_>, _settings: &crate::Settings, _id: tercet_ir::GlobalId) -> Option<Reg> {
+    fn thread_local_address(
+        &self,
+        _t: &mut Translator<'_>,
+        _settings: &crate::Settings,
+        _id: tercet_ir::GlobalId,
+    ) -> Option<Reg> {
         None
     }
 

@@ -8,8 +8,8 @@ use crate::{Inst, Slot};
 pub enum SlotKind {
     Local,
     Spill,
-/// A stack protector's word, which lies above all locals.
-Guard,
+    /// A stack protector's word, which lies above all locals.
+    Guard,
     /// A stack argument of this function.
     Incoming,
 }
@@ -35,8 +35,8 @@ pub struct Frame {
     /// Whether the stack pointer moves by amounts that are known only at run time.
     pub has_dynamic_size: bool,
     /// Whether the program reads its frame record, which is then made on entry.
-pub address_taken: bool,
-/// Every `LIFETIME_START` and `LIFETIME_END`, so that finding them takes no sweep.
+    pub address_taken: bool,
+    /// Every `LIFETIME_START` and `LIFETIME_END`, so that finding them takes no sweep.
     pub lifetime_markers: Vec<Inst>,
     /// Whether a call may return twice, as `setjmp` does: then no slot is shared and the frame is made on entry.
     pub returns_twice: bool,

@@ -22,14 +22,14 @@ fn relocation(opcode: Opcode, part: u8) -> u32 {
         (modifier::GOT_PAGE, _) => 311,
         (modifier::GOT_LOW_12, _) => 312,
         (modifier::THREAD_HIGH_12, _) => 549,
-(modifier::THREAD_LOW_12, _) => 551,
-(modifier::THREAD_GOT_PAGE, _) => 541,
-(modifier::THREAD_GOT_LOW_12, _) => 542,
-(modifier::DESCRIPTOR_PAGE, _) => 562,
-(modifier::DESCRIPTOR_LOW_12, LDRXui) => 563,
-(modifier::DESCRIPTOR_LOW_12, _) => 564,
-(modifier::DESCRIPTOR_CALL, _) => 569,
-(_, ADDXri) => 277,
+        (modifier::THREAD_LOW_12, _) => 551,
+        (modifier::THREAD_GOT_PAGE, _) => 541,
+        (modifier::THREAD_GOT_LOW_12, _) => 542,
+        (modifier::DESCRIPTOR_PAGE, _) => 562,
+        (modifier::DESCRIPTOR_LOW_12, LDRXui) => 563,
+        (modifier::DESCRIPTOR_LOW_12, _) => 564,
+        (modifier::DESCRIPTOR_CALL, _) => 569,
+        (_, ADDXri) => 277,
         (_, B) => 282,
         (_, BL) => 283,
         _ => [278, 284, 285, 286, 299][access_of(opcode).map_or(3, |access| access.size.into())],
@@ -42,7 +42,13 @@ impl<S: Sink> Emitter<'_, S> {
     }
 
     /// An instruction whose operand at `index` is a part of the address of the symbol that is operand `symbol`.
-    pub(super) fn put_symbol(&mut self, opcode: Opcode, operands: &mut [i32], index: usize, (symbol, part): (usize, u8)) {
+    pub(super) fn put_symbol(
+        &mut self,
+        opcode: Opcode,
+        operands: &mut [i32],
+        index: usize,
+        (symbol, part): (usize, u8),
+    ) {
         let Some(symbol) = self.f.symbol(self.f.operand(self.inst, symbol)) else { return };
         let reference = Reference::Symbol {
             target: symbol.target,
@@ -128,8 +134,8 @@ impl<S: Sink> Emitter<'_, S> {
                 self.sink.put(ADDXrs, &[to, X16, to, 0]);
             }
             pseudo::ATOMIC_RMW | pseudo::CMP_SWAP => self.atomic(opcode),
-pseudo::TLS_LOCAL_EXEC | pseudo::TLS_INITIAL_EXEC | pseudo::TLSDESC_CALLSEQ => self.thread_local(opcode),
-pseudo::BRindirect | pseudo::TCRETURNri => self.sink.put(BR, &[self.register(0)]),
+            pseudo::TLS_LOCAL_EXEC | pseudo::TLS_INITIAL_EXEC | pseudo::TLSDESC_CALLSEQ => self.thread_local(opcode),
+            pseudo::BRindirect | pseudo::TCRETURNri => self.sink.put(BR, &[self.register(0)]),
             pseudo::TCRETURNdi => self.put_symbol(B, &mut [0], 0, (0, modifier::WHOLE)),
             pseudo::RET_ReallyLR => self.sink.put(RET, &[LR.0.into()]),
             // A function has at least one instruction, so that it has an address of its own.

@@ -182,23 +182,23 @@ impl Sink for Text<'_> {
             Reference::Label(Label::Block(block, _)) => write!(self.operand, ".LBB{}_{}", self.function, block.0),
             Reference::Label(Label::Relative(distance)) => write!(self.operand, ".{distance:+}"),
             Reference::Symbol { target, modifier: modifier::DESCRIPTOR_CALL, .. } => {
-self.lines.extend_from_slice(b"\t.tlsdesccall\t");
-self.names.write(target, self.function, &mut self.lines);
-self.lines.push(b'\n');
-return self.put(opcode, operands);
-}
-Reference::Symbol { target, offset, modifier, .. } => {
+                self.lines.extend_from_slice(b"\t.tlsdesccall\t");
+                self.names.write(target, self.function, &mut self.lines);
+                self.lines.push(b'\n');
+                return self.put(opcode, operands);
+            }
+            Reference::Symbol { target, offset, modifier, .. } => {
                 self.operand.extend_from_slice(match modifier {
                     modifier::LOW_12 => b":lo12:",
                     modifier::GOT_PAGE => b":got:",
                     modifier::GOT_LOW_12 => b":got_lo12:",
                     modifier::THREAD_HIGH_12 => b":tprel_hi12:",
-modifier::THREAD_LOW_12 => b":tprel_lo12_nc:",
-modifier::THREAD_GOT_PAGE => b":gottprel:",
-modifier::THREAD_GOT_LOW_12 => b":gottprel_lo12:",
-modifier::DESCRIPTOR_PAGE => b":tlsdesc:",
-modifier::DESCRIPTOR_LOW_12 => b":tlsdesc_lo12:",
-_ => b"",
+                    modifier::THREAD_LOW_12 => b":tprel_lo12_nc:",
+                    modifier::THREAD_GOT_PAGE => b":gottprel:",
+                    modifier::THREAD_GOT_LOW_12 => b":gottprel_lo12:",
+                    modifier::DESCRIPTOR_PAGE => b":tlsdesc:",
+                    modifier::DESCRIPTOR_LOW_12 => b":tlsdesc_lo12:",
+                    _ => b"",
                 });
                 self.names.write(target, self.function, &mut self.operand);
                 if offset == 0 { Ok(()) } else { write!(self.operand, "{offset:+}") }

@@ -13,15 +13,22 @@ use crate::pseudo::{self, modifier};
 
 impl<S: Sink> Emitter<'_, S> {
     fn branch_unless_zero(&mut self, wide: bool, instructions: i32) {
-        self.sink.put_with(if wide { CBNZX } else { CBNZW }, &mut [X16, 0], 1, Reference::Label(Label::Relative(4 * instructions)));
+        self.sink.put_with(
+            if wide { CBNZX } else { CBNZW },
+            &mut [X16, 0],
+            1,
+            Reference::Label(Label::Relative(4 * instructions)),
+        );
     }
 
     /// A loop of an exclusive load and an exclusive store.
     pub(super) fn atomic(&mut self, opcode: Opcode) {
         let Some(memory) = self.f.memory(self.inst) else { return };
         let (size, ordering) = (memory.bytes.trailing_zeros() as usize, memory.access.ordering);
-        let load = if ordering.acquires() { [LDAXRB, LDAXRH, LDAXRW, LDAXRX] } else { [LDXRB, LDXRH, LDXRW, LDXRX] }[size];
-        let store = if ordering.releases() { [STLXRB, STLXRH, STLXRW, STLXRX] } else { [STXRB, STXRH, STXRW, STXRX] }[size];
+        let load =
+            if ordering.acquires() { [LDAXRB, LDAXRH, LDAXRW, LDAXRX] } else { [LDXRB, LDXRH, LDXRW, LDXRX] }[size];
+        let store =
+            if ordering.releases() { [STLXRB, STLXRH, STLXRW, STLXRX] } else { [STXRB, STXRH, STXRW, STXRX] }[size];
         let ([old, new, address, value], wide) = ([0, 1, 2, 3].map(|index| self.register(index)), size == 3);
         self.sink.put(load, &[old, address]);
         if opcode == pseudo::CMP_SWAP {

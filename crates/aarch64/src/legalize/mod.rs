@@ -64,7 +64,8 @@ impl Target for AArch64 {
 
     fn has_atomic(&self, operation: Option<RmwOp>, ty: Type, _: u32) -> bool {
         use RmwOp::*;
-        matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64) && matches!(operation, None | Some(Xchg | Add | Sub | And | Or | Xor))
+        matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64)
+            && matches!(operation, None | Some(Xchg | Add | Sub | And | Or | Xor))
     }
 
     fn thread_local_address(&self, t: &mut Translator<'_>, settings: &Settings, id: GlobalId) -> Option<Reg> {
@@ -109,7 +110,11 @@ impl Target for AArch64 {
         result: Type,
         arguments: &[Passed],
     ) -> Result<Parts> {
-        if number < system::FIRST { neon::lower(t, number, result, arguments) } else { system::lower(t, number, result, arguments) }
+        if number < system::FIRST {
+            neon::lower(t, number, result, arguments)
+        } else {
+            system::lower(t, number, result, arguments)
+        }
     }
 }
 

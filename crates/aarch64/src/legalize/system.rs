@@ -70,7 +70,11 @@ pub fn lower(t: &mut Translator<'_>, number: u16, result: Type, arguments: &[Pas
             let own = t.f.build(ADDXri, Type::I64, ops![FP, 0, 0]);
             let record = (0..option).fold(own, |record, _| t.f.load(Type::I64, record, Memory::plain(8, 3)));
             let link = t.f.offset_address(record, 8);
-            smallvec![if matches!(form, FrameAddress) { record } else { t.f.load(Type::I64, link, Memory::plain(8, 3)) }]
+            smallvec![if matches!(form, FrameAddress) {
+                record
+            } else {
+                t.f.load(Type::I64, link, Memory::plain(8, 3))
+            }]
         }
         Immediate(opcode, limit) if (0..limit).contains(&option) => {
             t.f.emit(opcode, ops![option as i32]);
@@ -97,7 +101,8 @@ pub fn thread_local_address(t: &mut Translator<'_>, settings: &Settings, id: Glo
         _ => {
             let [offset, resolver, link] = [(); 3].map(|()| t.f.new_reg(Type::I64));
             let symbol = t.f.symbol_operand(symbol, modifier::WHOLE);
-            let results = [(offset, x(0)), (resolver, x(1)), (link, LR)].map(|(reg, fixed)| Operand::fixed_def(reg, fixed));
+            let results =
+                [(offset, x(0)), (resolver, x(1)), (link, LR)].map(|(reg, fixed)| Operand::fixed_def(reg, fixed));
             t.f.emit(pseudo::TLSDESC_CALLSEQ, &[symbol, results[0], results[1], results[2]]);
             let base = t.f.build(MRS, Type::I64, ops![THREAD_POINTER]);
             t.f.binary(G_PTR_ADD, base, offset)

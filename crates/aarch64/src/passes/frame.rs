@@ -132,7 +132,9 @@ impl Layout {
                 .map(Slot)
                 .filter(|&slot| self.used[slot.0 as usize] && f.frame[slot].kind != SlotKind::Incoming),
         );
-        self.order.sort_by_key(|&slot| (f.frame[slot].kind == SlotKind::Guard, f.frame[slot].bytes.max(16), f.frame[slot].align));
+        self.order.sort_by_key(|&slot| {
+            (f.frame[slot].kind == SlotKind::Guard, f.frame[slot].bytes.max(16), f.frame[slot].align)
+        });
         let mut end = f.frame.outgoing_bytes;
         for &slot in &self.order {
             let object = &mut f.frame[slot];

@@ -35,7 +35,8 @@ pub fn protect_stack(cx: &mut Context<'_>) {
     let Some(entry) = f.insts(Block::ENTRY).find(|&inst| f.opcode(inst) == ENTRY) else { return };
     let library = |name| SymbolUse { target: Target::Library(name), offset: 0 };
     let slot = f.frame.add(SlotKind::Guard, 8, 3);
-    let (secret, copy) = (f.symbol_address(Type::I64, library("__stack_chk_guard")), f.slot_address(Type::I64, slot, 0));
+    let (secret, copy) =
+        (f.symbol_address(Type::I64, library("__stack_chk_guard")), f.slot_address(Type::I64, slot, 0));
     f.insert_after(entry);
     let value = load_volatile(f, secret);
     let store = f.store(value, copy, Memory::plain(8, 3));

@@ -30,8 +30,7 @@ impl Selector<'_> {
         // In a shared library, the linker lets no instruction name an exported symbol, whatever the IR promises.
         let is_exported =
             global.visibility == Visibility::Default && !matches!(global.linkage, Linkage::Internal | Linkage::Private);
-        let needs_table = is_exported
-            && crate::subtarget::is_library(self.shared.module, self.shared.settings);
+        let needs_table = is_exported && crate::subtarget::is_library(self.shared.module, self.shared.settings);
         global.dso_local
             && !needs_table
             && global.linkage != Linkage::ExternWeak

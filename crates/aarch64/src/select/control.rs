@@ -34,15 +34,16 @@ impl Selector<'_> {
                 ),
             },
             G_PREFETCH => self.prefetch(),
-G_ATOMICRMW | G_ATOMIC_CMPXCHG => {
-    let early = |reg| Operand::with_role(reg, Role::DEF | Role::EARLY_CLOBBER);
-    let (old, address, value, last) = (early(self.input(0)), self.input(1), self.input(2), self.f.operand(inst, 3));
-    if opcode == G_ATOMIC_CMPXCHG {
-        return self.f.replace(inst, pseudo::CMP_SWAP, ops![old, last, address, value]);
-    }
-    let scratch = early(self.f.new_reg(Type::I64));
-    self.f.replace(inst, pseudo::ATOMIC_RMW, ops![old, scratch, address, value, last]);
-}
+            G_ATOMICRMW | G_ATOMIC_CMPXCHG => {
+                let early = |reg| Operand::with_role(reg, Role::DEF | Role::EARLY_CLOBBER);
+                let (old, address, value, last) =
+                    (early(self.input(0)), self.input(1), self.input(2), self.f.operand(inst, 3));
+                if opcode == G_ATOMIC_CMPXCHG {
+                    return self.f.replace(inst, pseudo::CMP_SWAP, ops![old, last, address, value]);
+                }
+                let scratch = early(self.f.new_reg(Type::I64));
+                self.f.replace(inst, pseudo::ATOMIC_RMW, ops![old, scratch, address, value, last]);
+            }
             G_OUTGOING_ARGUMENTS | G_STACKSAVE => self.finish(ADDXri, ops![SP, 0, 0]),
             G_STACKRESTORE => self.f.replace(inst, ADDXri, ops![Operand::physical_def(SP), self.input(0), 0, 0]),
             _ => self.grow_stack(),

@@ -71,8 +71,10 @@ impl Translator<'_> {
         let global = self.scope.module.global(id);
         let name = || String::from_utf8_lossy(&global.name);
         if global.thread_local.is_some() {
-            let address = self.target.thread_local_address(self, self.shared.settings, id).filter(|_| ty == self.pointer);
-return address.map_or_else(|| unsupported(format_args!("the thread-local variable @{}", name().escape_debug())), Ok);
+            let address =
+                self.target.thread_local_address(self, self.shared.settings, id).filter(|_| ty == self.pointer);
+            return address
+                .map_or_else(|| unsupported(format_args!("the thread-local variable @{}", name().escape_debug())), Ok);
         }
         if global.name.starts_with(b"llvm.") {
             return unsupported(format_args!("taking the address of @{}", name().escape_debug()));

@@ -101,7 +101,7 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
         | "fake.use"
         | "va_end" => (Ignored, "v*"),
         "threadlocal.address" => (Identity, "TT"),
-"expect" | "expect.with.probability" | "annotation" => (Identity, "II*"),
+        "expect" | "expect.with.probability" | "annotation" => (Identity, "II*"),
         "ssa.copy" | "arithmetic.fence" | "launder.invariant.group" | "strip.invariant.group" | "ptr.annotation" => {
             (Identity, "TT*")
         }

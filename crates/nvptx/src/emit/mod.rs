@@ -1,10 +1,10 @@
 //! Writes a function as PTX text.
 
-mod edges;
 mod header;
 mod memory;
 mod module;
 mod names;
+mod phis;
 mod text;
 mod variables;
 
@@ -13,7 +13,7 @@ use std::io::Write;
 use tercet_codegen::Context;
 use tercet_ir::{Flags, Result};
 use tercet_mir::generic::{ENTRY, IMPLICIT_DEF, PHI};
-use tercet_mir::{Block, Edge, Inst, Properties};
+use tercet_mir::{Block, Edge, Inst, Operand, Properties, refill};
 
 pub use self::module::merge;
 pub use self::names::Names;
@@ -27,21 +27,30 @@ use crate::{Nvptx, subtarget};
 pub struct Buffers {
     body: Vec<u8>,
     registers: Registers,
-    moves: Vec<edges::Move>,
+    moves: Vec<phis::Move>,
+    has_label: Vec<bool>,
 }
 
 pub fn emit(cx: &mut Context<'_>, target: &Nvptx, buffers: &mut Buffers) -> Result<()> {
     let (f, flow) = (&cx.f, &cx.flow);
-    let Buffers { body, registers, moves } = buffers;
+    let Buffers { body, registers, moves, has_label } = buffers;
     body.clear();
     registers.clear(f);
-    edges::plan(f, flow, moves, &mut registers.relayed);
+    phis::plan(f, flow, moves, &mut registers.relayed, &mut registers.twins);
+    refill(has_label, f.block_count(), false);
+    for (position, &block) in flow.order.iter().enumerate() {
+        let is_table = f.last(block).is_some_and(|last| f.opcode(last) == BRX);
+        let successors = flow.successors(block);
+        for edge in successors {
+            has_label[edge.block.index()] |= is_table || flow.order.get(position + 1) != Some(&edge.block);
+        }
+    }
 
     let (flushes, references) = (subtarget::flushes_denormals(cx.attributes), &mut cx.fragment.relocations);
     let mut writer = Writer { out: body, f, target, function: cx.id.0, flushes, registers, references };
-    let mut moves = &moves[..];
+    let mut moves = moves.iter().peekable();
     for (position, &block) in (0..).zip(&flow.order) {
-        if block != Block::ENTRY {
+        if has_label[block.index()] {
             writer.operand(block.into());
             writer.put(":\n");
         }
@@ -53,15 +62,14 @@ pub fn emit(cx: &mut Context<'_>, target: &Nvptx, buffers: &mut Buffers) -> Resu
         if flow.predecessors(block).iter().any(keeps_rolled) {
             writer.put("\t.pragma \"nounroll\";\n");
         }
-        let (own, later) = moves.split_at(moves.partition_point(|entry| entry.position == position));
-        moves = later;
-        for inst in f.insts(block) {
-            if f.is(inst, Properties::TERMINATOR) {
-                writer.leave(inst, own, flow.order.get(position as usize + 1).copied());
-                break;
-            }
+        let mut insts = f.insts(block).peekable();
+        while let Some(inst) = insts.next_if(|&inst| !f.is(inst, Properties::TERMINATOR)) {
             writer.instruction(inst);
         }
+        while let Some(entry) = moves.next_if(|entry| entry.position == position) {
+            writer.move_to_phi(entry.phi, entry.input);
+        }
+        writer.terminators(insts.next(), insts.next(), flow.order.get(position as usize + 1).copied());
     }
 
     let mut head = String::new();
@@ -106,7 +114,38 @@ impl Writer<'_> {
                 let [start, length] = [2, 1].map(|back| operands[operands.len() - back].imm() as usize);
                 self.line(&f.pool[start..start + length], operands, "\n");
             }
+            BRX => self.branch_table(inst),
             opcode => self.line(template(opcode).as_bytes(), operands, ";\n"),
         }
+    }
+
+    /// Leaves out a branch to the block that comes `next`.
+    fn terminators(&mut self, first: Option<Inst>, second: Option<Inst>, next: Option<Block>) {
+        let f = self.f;
+        let falls = |inst: Inst| {
+            f.opcode(inst) != BRX && next.is_some() && f.operands(inst).last().and_then(|last| last.as_block()) == next
+        };
+        if let (Some(conditional), Some(jump)) = (first, second)
+            && falls(conditional)
+            && !falls(jump)
+        {
+            return self.line(template(BRA_UNLESS).as_bytes(), &[f.operand(conditional, 0), f.operand(jump, 0)], ";\n");
+        }
+        first.into_iter().chain(second).filter(|&inst| !falls(inst)).for_each(|inst| self.instruction(inst));
+    }
+
+    fn branch_table(&mut self, inst: Inst) {
+        let (f, operands) = (self.f, self.f.operands(inst));
+        let Operand::JumpTable(table) = operands[1] else { return };
+        let name = format!("$L__table{}_{table}", self.function);
+        self.put(&name);
+        self.put(": .branchtargets");
+        for (index, &block) in f.jump_tables[table as usize].iter().enumerate() {
+            self.put(if index == 0 { "\n\t\t" } else { ",\n\t\t" });
+            self.operand(block.into());
+        }
+        self.put(";\n");
+        self.line(b"brx.idx $0, ", operands, &name);
+        self.put(";\n");
     }
 }

@@ -23,6 +23,8 @@ pub struct Registers {
     pub counts: [u32; 4],
     /// For each register, whether it is a phi whose inputs arrive through the next one.
     pub relayed: Vec<bool>,
+    /// For a phi with no moves of its own, the one whose moves bring its inputs.
+    pub twins: Vec<Reg>,
 }
 
 impl Registers {
@@ -222,11 +224,13 @@ impl Writer<'_> {
     }
 
     pub fn move_from_phi(&mut self, phi: Reg) {
-        if !self.registers.relayed[phi.index()] {
+        let source = Some(self.registers.twins[phi.index()]).filter(|&twin| twin != Reg::NONE).unwrap_or(phi);
+        let relayed = self.registers.relayed[source.index()];
+        if source == phi && !relayed {
             return;
         }
         self.line(b"mov.$!0 $0, ", &[phi.into()], "");
-        self.register(phi, 1);
+        self.register(source, relayed.into());
         self.put(";\n");
     }
 }
