@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use tercet_sim::{Argument, Launch, Program};
 
 use crate::scratch::{Run, Scratch};
-use crate::{ROOT, compiler};
+use crate::{ROOT, compiler, driver};
 
 pub struct Gpu {
     /// As a `TARGETS` line spells it.
@@ -30,20 +30,31 @@ pub const GPUS: &[Gpu] = &[
     },
 ];
 
-/// A kernel that calls `test`, and an `expect` that prints what it is given.
+/// A kernel that calls `test`, and an `expect` that counts the checks that fail and those that hold.
 const HARNESS: &str = r#"
-@harness.format = private addrspace(1) constant [14 x i8] c"%llx %llx %s\0A\00"
+@harness.counts = internal addrspace(1) global ptr null
+@harness.format = private addrspace(1) constant [27 x i8] c"got %llx, wanted %llx: %s\0A\00"
 declare i32 @vprintf(ptr, ptr)
 define void @expect(ptr %what, i64 %got, i64 %wanted) {
   %values = alloca { i64, i64, ptr }
+  %holds = icmp eq i64 %got, %wanted
+  %index = zext i1 %holds to i32
+  %counts = load ptr, ptr addrspace(1) @harness.counts
+  %count = getelementptr i32, ptr %counts, i32 %index
+  atomicrmw add ptr %count, i32 1 monotonic
+  br i1 %holds, label %done, label %complain
+complain:
   %first = insertvalue { i64, i64, ptr } poison, i64 %got, 0
   %second = insertvalue { i64, i64, ptr } %first, i64 %wanted, 1
   %all = insertvalue { i64, i64, ptr } %second, ptr %what, 2
   store { i64, i64, ptr } %all, ptr %values
   call i32 @vprintf(ptr addrspacecast (ptr addrspace(1) @harness.format to ptr), ptr %values)
+  br label %done
+done:
   ret void
 }
-define ptx_kernel void @harness() {
+define ptx_kernel void @harness(ptr %counts) {
+  store ptr %counts, ptr addrspace(1) @harness.counts
   call void @test()
   ret void
 }
@@ -56,7 +67,7 @@ pub fn with_harness(module: &str) -> String {
 
 impl Gpu {
     /// Compiles and assembles, and checks that threads change nothing.
-    pub fn build(&self, scratch: &Scratch, source: &str, flags: &[&str]) -> Result<Program> {
+    pub fn build(&self, scratch: &Scratch, source: &str, flags: &[&str]) -> Result<Vec<u8>> {
         let compile = |tercet_flags: &[&str], output: &str| {
             let mut command = compiler::command(scratch);
             command.args(self.flags).args(flags).args(if compiler::is_llc() { &[] } else { tercet_flags });
@@ -68,32 +79,28 @@ impl Gpu {
         let mut ptxas = scratch.command(Path::new(ROOT).join(self.ptxas));
         ptxas.args(["-O0", "text.ptx", "-o", "text.cubin", "-arch", processor.context("the text has no .target")?]);
         ptxas.succeed()?;
-        Ok(Program::load(&text)?)
+        Ok(text)
     }
 
     /// Has each of a block's threads call the module's `test`.
     pub fn run_test(&self, scratch: &Scratch, module: &str, flags: &[&str], threads: u32) -> Result<()> {
         scratch.write("module.ll", with_harness(module))?;
-        let (launch, mut output) = (Launch::new("harness", [1; 3], [threads, 1, 1]), Vec::new());
-        self.build(scratch, "module.ll", flags)?.run_with_output(&launch, &mut [], &mut output)?;
-        ensure!(!output.is_empty(), "nothing was checked");
-        for line in String::from_utf8_lossy(&output).lines() {
-            let words: Vec<_> = line.splitn(3, ' ').collect();
-            ensure!(matches!(words[..], [got, wanted, _] if got == wanted), "got, wanted, what: {line}");
-        }
+        let counts = launch(&self.build(scratch, "module.ll", flags)?, "harness", 1, threads, vec![vec![0; 8]])?;
+        ensure!(counts[0][..4] == [0; 4], "a check has failed");
+        ensure!(counts[0][4..] != [0; 4], "nothing was checked");
         Ok(())
     }
+}
 
-    /// Runs the kernel `rows`, which takes a buffer of inputs and one for its results.
-    pub fn run_rows(
-        program: &Program,
-        blocks: usize,
-        threads: usize,
-        inputs: Vec<u8>,
-        bytes: usize,
-    ) -> Result<Vec<u8>> {
-        let mut arguments = [Argument::Buffer(inputs), Argument::Buffer(vec![0; bytes])];
-        program.run(&Launch::new("rows", [blocks as u32, 1, 1], [threads as u32, 1, 1]), &mut arguments)?;
-        Ok(arguments[1].buffer().context("the results are gone")?.to_vec())
+/// Runs a kernel that must print nothing, and gives what it leaves in its buffers.
+pub fn launch(ptx: &[u8], kernel: &str, blocks: u32, threads: u32, buffers: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> {
+    let (mut arguments, mut printed): (Vec<_>, _) = (buffers.iter().cloned().map(Argument::Buffer).collect(), Vec::new());
+    let launch = Launch::new(kernel, [blocks, 1, 1], [threads, 1, 1]);
+    Program::load(ptx)?.run_with_output(&launch, &mut arguments, &mut printed)?;
+    ensure!(printed.is_empty(), "{}", String::from_utf8_lossy(&printed));
+    let simulated: Vec<_> = arguments.iter().filter_map(|argument| Some(argument.buffer()?.to_vec())).collect();
+    if std::env::var_os("TERCET_ON_HARDWARE").is_some() {
+        ensure!(driver::run(ptx, kernel, blocks, threads, buffers)? == simulated, "the GPU and the simulator differ");
     }
+    Ok(simulated)
 }

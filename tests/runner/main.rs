@@ -3,7 +3,7 @@
 mod calls;
 mod command_line;
 mod compiler;
-mod directives;
+mod directives; mod driver;
 mod far_branches;
 mod file;
 mod generated;

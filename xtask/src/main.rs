@@ -14,8 +14,9 @@ const USAGE: &str = "\
 Usage: cargo xtask <task>
 
   test [FILTER]   install missing tools, then run rustfmt, clippy and the tests
+  gpu             run the NVPTX tests on an NVIDIA GPU (sm_90 or later) too, and compare with the simulator
   bench           measure tercet beside llc-22 on real programs, as Markdown tables
-    --only NAME     one of sqlite, lua, zstd and bzip2; may be repeated
+    --only NAME     one of sqlite, lua, zstd, bzip2 and nvptx; may be repeated
     --rounds N      how often to compile each; the quickest round counts (default: 3)
     --compiler PATH measure this program instead of a fresh release build";
 
@@ -33,7 +34,8 @@ fn main() -> ExitCode {
 fn dispatch(arguments: &[String]) -> Result<()> {
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => test(rest),
-        Some(("bench", rest)) => bench::bench(rest),
+        Some(("gpu", [])) => gpu(),
+Some(("bench", rest)) => bench::bench(rest),
         Some(("help" | "--help" | "-h", _)) => {
             println!("{USAGE}");
             Ok(())
@@ -48,4 +50,9 @@ fn test(arguments: &[String]) -> Result<()> {
     run(cargo().args(["fmt", "--all", "--check"]))?;
     run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
     run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments))
+}
+
+fn gpu() -> Result<()> {
+    tools::install_missing(&[tools::FOR_PROGRAMS, tools::FOR_PTX, tools::FOR_CHECKS])?;
+    run(cargo().args(["test", "--test", "runner", "--", "nvptx64::"]).env("TERCET_ON_HARDWARE", "1"))
 }

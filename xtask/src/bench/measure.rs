@@ -22,6 +22,9 @@ pub struct Cost {
 }
 
 impl Cost {
+pub const UNMEASURED: Self = Self { cpu: Duration::MAX, wall: Duration::MAX, peak_bytes: 0 };
+
+
     /// Noise only adds time; memory is reported at its worst.
     pub fn best(self, other: Self) -> Self {
         Self {
@@ -42,6 +45,13 @@ fn object_for(module: &Path, folder: &Path) -> PathBuf {
     folder.join(module.file_name().unwrap_or_default()).with_extension("o")
 }
 
+pub fn cost_of(command: &mut Command) -> Result<Cost> {
+let start = Instant::now();
+let ended = command.spawn().with_context(|| format!("cannot start {command:?}"))?.wait4()?;
+ensure!(ended.status.success(), "{command:?} failed ({})", ended.status);
+Ok(Cost { cpu: ended.rusage.utime + ended.rusage.stime, wall: start.elapsed(), peak_bytes: ended.rusage.maxrss })
+}
+
 pub fn compile(compiler: &Path, level: &str, modules: &[PathBuf], folder: &Path) -> Result<Cost> {
     let mut cost = Cost::default();
     for module in modules {
@@ -50,12 +60,8 @@ pub fn compile(compiler: &Path, level: &str, modules: &[PathBuf], folder: &Path)
             .args([level, "-relocation-model=pic", "-filetype=obj", "-o"])
             .arg(object_for(module, folder))
             .arg(module);
-        let start = Instant::now();
-        let ended = command.spawn().with_context(|| format!("cannot start {command:?}"))?.wait4()?;
-        cost.wall += start.elapsed();
-        ensure!(ended.status.success(), "{command:?} failed ({})", ended.status);
-        cost.cpu += ended.rusage.utime + ended.rusage.stime;
-        cost.peak_bytes = cost.peak_bytes.max(ended.rusage.maxrss);
+let own = cost_of(&mut command)?;
+cost = Cost { cpu: cost.cpu + own.cpu, wall: cost.wall + own.wall, peak_bytes: cost.peak_bytes.max(own.peak_bytes) };
     }
     Ok(cost)
 }
@@ -83,7 +89,7 @@ fn build_counter(folder: &Path) -> Result<()> {
         .arg(own_file("count.c")))
 }
 
-fn code_bytes(object: &Path) -> Result<u64> {
+pub fn code_bytes(object: &Path) -> Result<u64> {
     let bytes = fs::read(object)?;
     let file = object::File::parse(&*bytes)?;
     Ok(file.sections().filter(|section| section.kind() == SectionKind::Text).map(|section| section.size()).sum())

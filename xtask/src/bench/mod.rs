@@ -1,12 +1,13 @@
 //! `cargo xtask bench`: what tercet and llc spend on real programs, and what their code spends in turn.
 
+mod kernels;
 mod measure;
 mod programs;
 mod report;
 
 use std::fs;
 use std::path::{self, PathBuf};
-use std::time::Duration;
+
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -22,7 +23,7 @@ const LEVELS: [&str; 2] = ["-O2", "-O0"];
 
 struct Settings {
     programs: Vec<&'static Program>,
-    rounds: u32,
+    nvptx: bool, rounds: u32,
     compiler: Option<PathBuf>,
 }
 
@@ -46,7 +47,7 @@ pub fn bench(arguments: &[String]) -> Result<()> {
     };
     let compilers = [tercet, REFERENCE.into()];
     let mut tables = report::heading(settings.rounds);
-    for level in LEVELS {
+    for level in LEVELS.into_iter().filter(|_| !settings.programs.is_empty()) {
         let rows = settings.programs.iter().map(|program| {
             eprintln!("Measuring {} at {level}", program.name);
             measure_row(program, level, &compilers, settings.rounds)
@@ -54,25 +55,26 @@ pub fn bench(arguments: &[String]) -> Result<()> {
         });
         tables += &report::tables(level, &rows.collect::<Result<Vec<_>>>()?);
     }
-    print!("{tables}");
+    if settings.nvptx { tools::install_missing(&[tools::FOR_PTX])?; tables += &kernels::table(&compilers, settings.rounds)?; }
+print!("{tables}");
     Ok(())
 }
 
 impl Settings {
     fn parse(arguments: &[String]) -> Result<Self> {
-        let mut settings = Self { programs: Vec::new(), rounds: 3, compiler: None };
+        let mut settings = Self { programs: Vec::new(), nvptx: false, rounds: 3, compiler: None };
         let mut words = arguments.iter();
         while let Some(flag) = words.next() {
             let mut value = || words.next().with_context(|| format!("{flag} needs a value"));
             match flag.as_str() {
-                "--only" => settings.programs.push(Program::named(value()?)?),
+                "--only" => match value()?.as_str() { "nvptx" => settings.nvptx = true, name => settings.programs.push(Program::named(name)?), },
                 "--rounds" => settings.rounds = value()?.parse().context("--rounds takes a number")?,
                 "--compiler" => settings.compiler = Some(path::absolute(value()?)?),
                 _ => bail!("bench has no flag {flag}; `cargo xtask help` lists them"),
             }
         }
         ensure!(settings.rounds > 0, "--rounds must be at least 1");
-        if settings.programs.is_empty() {
+        if settings.programs.is_empty() && !settings.nvptx { settings.nvptx = true;
             settings.programs.extend(PROGRAMS);
         }
         Ok(settings)
@@ -82,7 +84,7 @@ impl Settings {
 fn measure_row(program: &Program, level: &str, compilers: &[PathBuf; 2], rounds: u32) -> Result<Row> {
     let modules = program.modules(level)?;
     let folders = [cache("tercet")?, cache("llc")?];
-    let mut costs = [Cost { cpu: Duration::MAX, wall: Duration::MAX, peak_bytes: 0 }; 2];
+    let mut costs = [Cost::UNMEASURED; 2];
     // The compilers take turns, so that a busy spell of the machine hits both.
     for _ in 0..rounds {
         for side in 0..2 {

@@ -65,6 +65,6 @@ fn table(columns: &[Column], rows: &[Row]) -> String {
     })
 }
 
-fn ratio(ratio: f64) -> String {
+pub fn ratio(ratio: f64) -> String {
     if ratio < 0.5 { format!("1/{:.1}", ratio.recip()) } else { format!("{ratio:.2}") }
 }
