@@ -94,7 +94,8 @@ impl Gpu {
 
 /// Runs a kernel that must print nothing, and gives what it leaves in its buffers.
 pub fn launch(ptx: &[u8], kernel: &str, blocks: u32, threads: u32, buffers: Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> {
-    let (mut arguments, mut printed): (Vec<_>, _) = (buffers.iter().cloned().map(Argument::Buffer).collect(), Vec::new());
+    let (mut arguments, mut printed): (Vec<_>, _) =
+        (buffers.iter().cloned().map(Argument::Buffer).collect(), Vec::new());
     let launch = Launch::new(kernel, [blocks, 1, 1], [threads, 1, 1]);
     Program::load(ptx)?.run_with_output(&launch, &mut arguments, &mut printed)?;
     ensure!(printed.is_empty(), "{}", String::from_utf8_lossy(&printed));

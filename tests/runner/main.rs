@@ -3,7 +3,8 @@
 mod calls;
 mod command_line;
 mod compiler;
-mod directives; mod driver;
+mod directives;
+mod driver;
 mod far_branches;
 mod file;
 mod generated;

@@ -157,7 +157,7 @@ pub struct Module<'a> {
 #[derive(Debug)]
 pub(crate) enum Source<'a> {
     Text(text::Index<'a>),
-    Bitcode(bitcode::Index<'a>),
+    Bitcode(Box<bitcode::Index<'a>>),
 }
 
 /// The buffers with which one thread decodes and verifies bodies.

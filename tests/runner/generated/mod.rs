@@ -180,7 +180,7 @@ fn simulate(scratch: &Scratch, gpu: &Gpu, level: &str, cases: &[Case]) -> Result
 }}"
     );
     scratch.write("kernel.ll", [scratch.read("cases.ll")?, kernel.into_bytes()].concat())?;
-let buffers = vec![scratch.read("inputs")?, vec![0; cases.len() * ROWS * OUTPUT_BYTES]];
-let ptx = gpu.build(scratch, "kernel.ll", &[level])?;
-Ok(crate::gpu::launch(&ptx, "rows", cases.len() as u32, ROWS as u32, buffers)?.swap_remove(1))
+    let buffers = vec![scratch.read("inputs")?, vec![0; cases.len() * ROWS * OUTPUT_BYTES]];
+    let ptx = gpu.build(scratch, "kernel.ll", &[level])?;
+    Ok(crate::gpu::launch(&ptx, "rows", cases.len() as u32, ROWS as u32, buffers)?.swap_remove(1))
 }

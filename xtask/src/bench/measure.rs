@@ -22,8 +22,7 @@ pub struct Cost {
 }
 
 impl Cost {
-pub const UNMEASURED: Self = Self { cpu: Duration::MAX, wall: Duration::MAX, peak_bytes: 0 };
-
+    pub const UNMEASURED: Self = Self { cpu: Duration::MAX, wall: Duration::MAX, peak_bytes: 0 };
 
     /// Noise only adds time; memory is reported at its worst.
     pub fn best(self, other: Self) -> Self {
@@ -46,10 +45,10 @@ fn object_for(module: &Path, folder: &Path) -> PathBuf {
 }
 
 pub fn cost_of(command: &mut Command) -> Result<Cost> {
-let start = Instant::now();
-let ended = command.spawn().with_context(|| format!("cannot start {command:?}"))?.wait4()?;
-ensure!(ended.status.success(), "{command:?} failed ({})", ended.status);
-Ok(Cost { cpu: ended.rusage.utime + ended.rusage.stime, wall: start.elapsed(), peak_bytes: ended.rusage.maxrss })
+    let start = Instant::now();
+    let ended = command.spawn().with_context(|| format!("cannot start {command:?}"))?.wait4()?;
+    ensure!(ended.status.success(), "{command:?} failed ({})", ended.status);
+    Ok(Cost { cpu: ended.rusage.utime + ended.rusage.stime, wall: start.elapsed(), peak_bytes: ended.rusage.maxrss })
 }
 
 pub fn compile(compiler: &Path, level: &str, modules: &[PathBuf], folder: &Path) -> Result<Cost> {
@@ -60,8 +59,12 @@ pub fn compile(compiler: &Path, level: &str, modules: &[PathBuf], folder: &Path)
             .args([level, "-relocation-model=pic", "-filetype=obj", "-o"])
             .arg(object_for(module, folder))
             .arg(module);
-let own = cost_of(&mut command)?;
-cost = Cost { cpu: cost.cpu + own.cpu, wall: cost.wall + own.wall, peak_bytes: cost.peak_bytes.max(own.peak_bytes) };
+        let own = cost_of(&mut command)?;
+        cost = Cost {
+            cpu: cost.cpu + own.cpu,
+            wall: cost.wall + own.wall,
+            peak_bytes: cost.peak_bytes.max(own.peak_bytes),
+        };
     }
     Ok(cost)
 }

@@ -8,7 +8,6 @@ mod report;
 use std::fs;
 use std::path::{self, PathBuf};
 
-
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::process::{cargo, run, workspace};
@@ -23,7 +22,8 @@ const LEVELS: [&str; 2] = ["-O2", "-O0"];
 
 struct Settings {
     programs: Vec<&'static Program>,
-    nvptx: bool, rounds: u32,
+    nvptx: bool,
+    rounds: u32,
     compiler: Option<PathBuf>,
 }
 
@@ -55,8 +55,11 @@ pub fn bench(arguments: &[String]) -> Result<()> {
         });
         tables += &report::tables(level, &rows.collect::<Result<Vec<_>>>()?);
     }
-    if settings.nvptx { tools::install_missing(&[tools::FOR_PTX])?; tables += &kernels::table(&compilers, settings.rounds)?; }
-print!("{tables}");
+    if settings.nvptx {
+        tools::install_missing(&[tools::FOR_PTX])?;
+        tables += &kernels::table(&compilers, settings.rounds)?;
+    }
+    print!("{tables}");
     Ok(())
 }
 
@@ -67,14 +70,18 @@ impl Settings {
         while let Some(flag) = words.next() {
             let mut value = || words.next().with_context(|| format!("{flag} needs a value"));
             match flag.as_str() {
-                "--only" => match value()?.as_str() { "nvptx" => settings.nvptx = true, name => settings.programs.push(Program::named(name)?), },
+                "--only" => match value()?.as_str() {
+                    "nvptx" => settings.nvptx = true,
+                    name => settings.programs.push(Program::named(name)?),
+                },
                 "--rounds" => settings.rounds = value()?.parse().context("--rounds takes a number")?,
                 "--compiler" => settings.compiler = Some(path::absolute(value()?)?),
                 _ => bail!("bench has no flag {flag}; `cargo xtask help` lists them"),
             }
         }
         ensure!(settings.rounds > 0, "--rounds must be at least 1");
-        if settings.programs.is_empty() && !settings.nvptx { settings.nvptx = true;
+        if settings.programs.is_empty() && !settings.nvptx {
+            settings.nvptx = true;
             settings.programs.extend(PROGRAMS);
         }
         Ok(settings)

@@ -117,7 +117,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
     module.flags = index.read_flags(&module, record)?;
     let annotations = index.read_annotations(&module, record)?;
     annotations::upgrade(&mut module, annotations)?;
-    module.source = Source::Bitcode(index);
+    module.source = Source::Bitcode(Box::new(index));
     Ok(module)
 }
 
