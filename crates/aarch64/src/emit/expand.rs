@@ -109,6 +109,7 @@ impl<S: Sink> Emitter<'_, S> {
                 let value = if opcode == pseudo::MOVi32imm { value & u64::from(u32::MAX) } else { value };
                 immediate::make(to, value, |opcode, operands| self.sink.put(opcode, operands));
             }
+            pseudo::MOVE_SP => self.sink.put(ADDXri, &[self.register(0), self.register(1), 0, 0]),
             pseudo::MOVaddr => {
                 let to = self.register(0);
                 self.put_symbol(ADRP, &mut [to, 0], 1, (1, modifier::PAGE));

@@ -204,6 +204,10 @@ impl Sink for Text<'_> {
                 if offset == 0 { Ok(()) } else { write!(self.operand, "{offset:+}") }
             }
         };
+        if let Reference::Symbol { modifier: modifier::THREAD_HIGH_12, .. } = reference {
+            // The modifier implies the shift, and llvm-mc refuses to be told twice.
+            operands[3] = 0;
+        }
         print(opcode, operands, Some((index, &self.operand)), &mut self.lines);
     }
 }

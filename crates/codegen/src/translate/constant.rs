@@ -17,6 +17,13 @@ impl Translator<'_> {
         let parts = match constant.kind {
             ConstantKind::Bits(bits) => self.scalar_constant(ty, &[bits])?,
             ConstantKind::Wide(words) => self.scalar_constant(ty, &pool.words[words.range()])?,
+            // So that a value that is computed from it reads the same at each use, an undefined scalar is zero, unless
+            // it goes into a phi. A mask is zero even there, because its lanes must be all ones or all zeros.
+            ConstantKind::Undef
+                if ty.element() == Type::I1 || !ty.is_vector() && !ty.is_compound() && !self.collects_phi_inputs =>
+            {
+                self.part_types(ty)?.into_iter().map(|part| self.f.bit_pattern(part, 0)).collect()
+            }
             ConstantKind::Zero => self.part_types(ty)?.into_iter().map(|part| self.f.bit_pattern(part, 0)).collect(),
             ConstantKind::Undef => self.part_types(ty)?.into_iter().map(|part| self.undefined(part)).collect(),
             ConstantKind::Global(id) => smallvec![self.global_address(ty, id)?],

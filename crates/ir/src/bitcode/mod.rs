@@ -85,7 +85,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         function_attributes: Vec::new(),
         parameter_attributes: Vec::new(),
         flags: Vec::new(),
-        source: Source::Bitcode(Index::default()),
+        source: Source::Bitcode(Box::default()),
     };
     let mut index = Index {
         types: TypeList::read(&outline, &module.layout, &mut module.types, record)?,
