@@ -85,7 +85,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         function_attributes: Vec::new(),
         parameter_attributes: Vec::new(),
         flags: Vec::new(),
-        source: Source::Bitcode(Index::default()),
+        source: Source::Bitcode(Box::default()),
     };
     let mut index = Index {
         types: TypeList::read(&outline, &module.layout, &mut module.types, record)?,
@@ -117,7 +117,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
     module.flags = index.read_flags(&module, record)?;
     let annotations = index.read_annotations(&module, record)?;
     annotations::upgrade(&mut module, annotations)?;
-    module.source = Source::Bitcode(index);
+    module.source = Source::Bitcode(Box::new(index));
     Ok(module)
 }
 
