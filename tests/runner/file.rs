@@ -103,7 +103,7 @@ impl TestFile {
     }
 
     fn is_c(&self) -> bool {
-        self.path.extension().is_some_and(|extension| extension == "c")
+        self.path.extension().is_some_and(|extension| extension == "c" || extension == "cpp")
     }
 
     /// The file as IR. Only C depends on the level and the way of linking.
@@ -181,7 +181,12 @@ impl TestFile {
             }
         };
         let mut linker = target.link(scratch, "program");
-        linker.arg("-Wl,--no-as-needed").args(companions).args(inputs).args(["-Wl,--as-needed", "-lm"]).succeed()?;
+        linker
+            .arg("-Wl,--no-as-needed")
+            .args(companions)
+            .args(inputs)
+            .args(["-Wl,--as-needed", "-lstdc++", "-lm"])
+            .succeed()?;
         let output = target.execute(scratch, "program").succeed()?;
         let (output, wanted) = (String::from_utf8_lossy(&output), &self.directives.output);
         ensure!(output == *wanted, "the program printed\n{output}instead of\n{wanted}");

@@ -33,6 +33,7 @@ pub const FOR_PROGRAMS: &[Tool] = &[
     tool("clang-22", Debian("clang-22")),
     tool("qemu-aarch64", Debian("qemu-user")),
     tool("aarch64-linux-gnu-gcc", Debian("gcc-aarch64-linux-gnu")),
+    tool("aarch64-linux-gnu-g++", Debian("g++-aarch64-linux-gnu")),
     tool("/usr/aarch64-linux-gnu/include/stdio.h", Debian("libc6-dev-arm64-cross")),
 ];
 
