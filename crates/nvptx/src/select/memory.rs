@@ -17,7 +17,13 @@ impl Selector<'_> {
         match (opcode, self.f.memory(inst).copied()) {
             (G_ADDRSPACE_CAST, _) => self.cast_space(inst),
             (G_DYN_STACKALLOC | G_STACKSAVE | G_STACKRESTORE, _) => self.move_stack(inst, opcode),
-            (G_FENCE, Some(memory)) => { match memory.access.scope { SyncScope::Thread => self.f.erase(inst), _ => self.f.set_opcode(inst, FENCE), } Ok(()) }
+            (G_FENCE, Some(memory)) => {
+                match memory.access.scope {
+                    SyncScope::Thread => self.f.erase(inst),
+                    _ => self.f.set_opcode(inst, FENCE),
+                }
+                Ok(())
+            }
             (G_LOAD | G_SEXTLOAD | G_STORE | G_ATOMICRMW | G_ATOMIC_CMPXCHG, Some(memory)) => {
                 self.access(inst, opcode, memory)
             }
