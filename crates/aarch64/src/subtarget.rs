@@ -51,12 +51,10 @@ pub fn check_function(cx: &Context<'_>) -> Result<()> {
             | "sign-return-address"
             | "patchable-function-entry"
             | "patchable-function-prefix" => !matches!(&**value, "false" | "none" | "0"),
-            "probe-stack"
-            | "split-stack"
-            | "ptrauth-returns"
-            | "ptrauth-indirect-gotos"
-            | "function-instrument"
-            | "fentry-call" => true,
+            "split-stack" | "ptrauth-returns" | "ptrauth-indirect-gotos" | "function-instrument" | "fentry-call" => {
+                true
+            }
+            "probe-stack" => value != "inline-asm",
             "instrument-function-entry" | "instrument-function-entry-inlined" | "zero-call-used-regs" => {
                 value != "skip"
             }

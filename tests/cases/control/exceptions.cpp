@@ -9,7 +9,9 @@ extern "C" {
 #include <setjmp.h>
 
 struct Base { int code; };
-struct Derived : Base {};
+struct Derived : Base {
+  Derived(int number) : Base{number} {}
+};
 
 static long trail;
 struct Step {
@@ -20,7 +22,7 @@ struct Step {
 NOINLINE double raise(int kind) {
   Step inner{1};
   if (kind == 1) throw 7;
-  if (kind == 2) throw Derived{{8}};
+  if (kind == 2) throw Derived(8);
   if (kind == 3) throw 'x';
   return 0.5;
 }

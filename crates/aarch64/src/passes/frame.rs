@@ -23,6 +23,7 @@ use crate::machine::{SCRATCH, VECTOR_SCRATCH};
 use crate::select::{Access, access_of};
 use crate::{pseudo, subtarget};
 
+const MOST_PROBED_BYTES: i64 = 16 << 20;
 const MAX_FRAME_BYTES: u64 = 1 << 44;
 
 #[derive(Default)]
@@ -33,6 +34,8 @@ pub struct Layout {
     pub local_bytes: i64,
     pub has_frame_pointer: bool,
     pub is_dynamic: bool,
+    /// Whether each page of the frame is touched as it is made, so that none skips the stack's guard page.
+    pub probes: bool,
     /// The instructions that name a slot, and the blocks that need the frame.
     references: Vec<Inst>,
     needing: Vec<Block>,
@@ -50,6 +53,10 @@ pub fn insert(cx: &mut Context<'_>, layout: &mut Layout) -> Result<()> {
     }
     layout.place_saves(saved);
     layout.place_objects(&mut cx.f)?;
+    layout.probes = cx.attributes.get("probe-stack").is_some();
+    if layout.probes && (layout.is_dynamic || layout.local_bytes > MOST_PROBED_BYTES) {
+        return unsupported("probing a stack frame of dynamic size or of over 16 MiB");
+    }
     layout.references.iter().for_each(|&inst| layout.resolve(&mut cx.f, inst));
     if layout.save_bytes + layout.local_bytes > 0 {
         // A frame record that is asked for where nothing needs one is made on entry.

@@ -1,7 +1,7 @@
 //! The instructions that make and take down a frame, with the marks from which its unwind rules follow.
 
 use tercet_aarch64_isa::op::*;
-use tercet_aarch64_isa::reg::{FP, SP};
+use tercet_aarch64_isa::reg::{FP, SP, ZR};
 use tercet_mir::{Function, Operand, PhysReg, ops};
 
 use super::frame::{Layout, add_offset};
@@ -10,6 +10,9 @@ use crate::select::Access;
 
 /// The largest offset of a pair of saved registers.
 const PAIR_REACH: i64 = 504;
+const PAGE_BYTES: i64 = 4096;
+/// What a callee may assume to be the most untouched stack above it.
+const UNPROBED_BYTES: i64 = 1024;
 
 impl Layout {
     /// Whether one change of the stack pointer makes the whole frame.
@@ -47,12 +50,27 @@ fn transfer(f: &mut Function, saves: bool, (first, second): (PhysReg, Option<Phy
     };
 }
 
+/// Adds `bytes` to a frame that has `so_far`.
+fn grow(f: &mut Function, layout: &Layout, mut so_far: i64, bytes: i64) {
+    let (end, probes) = (so_far + bytes, layout.probes && bytes > UNPROBED_BYTES);
+    while so_far < end {
+        let step = if probes { PAGE_BYTES.min(end - so_far) } else { bytes };
+        so_far += step;
+        add_offset(f, SP, SP, -step);
+        if !layout.is_dynamic {
+            mark_frame_address(f, (SP, so_far));
+        }
+        if probes {
+            f.emit(STRXui, ops![ZR, SP, 0]);
+        }
+    }
+}
+
 pub fn enter(f: &mut Function, layout: &Layout) {
     let one_step = layout.is_one_step();
     let below = if one_step { layout.local_bytes } else { 0 };
     if one_step {
-        add_offset(f, SP, SP, -(below + layout.save_bytes));
-        mark_frame_address(f, (SP, below + layout.save_bytes));
+        grow(f, layout, 0, below + layout.save_bytes);
     }
     for &(first, second, offset) in &layout.saves {
         let moves = offset == 0 && !one_step;
@@ -69,8 +87,7 @@ pub fn enter(f: &mut Function, layout: &Layout) {
         mark_frame_address(f, layout.frame_address());
     }
     if !one_step && layout.local_bytes > 0 {
-        add_offset(f, SP, SP, -layout.local_bytes);
-        mark_frame_address(f, layout.frame_address());
+        grow(f, layout, layout.save_bytes, layout.local_bytes);
     }
 }
 

@@ -33,8 +33,12 @@ impl Family {
     }
 
     /// All but 1d.
-    const fn vectors(first: Opcode) -> Self {
+    pub const fn vectors(first: Opcode) -> Self {
         Self { first, start: 0, end: 7 }
+    }
+
+    pub const fn halves_and_words(first: Opcode) -> Self {
+        Self { first, start: 2, end: 6 }
     }
 
     const fn bytes(first: Opcode) -> Self {
