@@ -156,7 +156,7 @@ pub struct Module<'a> {
 /// What the module's reader needs to decode a body.
 #[derive(Debug)]
 pub(crate) enum Source<'a> {
-    Text(text::Index<'a>),
+    Text(Box<text::Index<'a>>),
     Bitcode(Box<bitcode::Index<'a>>),
 }
 

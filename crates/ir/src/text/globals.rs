@@ -66,7 +66,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         function_attributes,
         parameter_attributes,
         flags,
-        source: Source::Text(Index { symbols, named_types, bodies }),
+        source: Source::Text(Box::new(Index { symbols, named_types, bodies })),
     };
     annotations::upgrade(&mut module, annotations)?;
     Ok(module)
