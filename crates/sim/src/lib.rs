@@ -24,6 +24,7 @@
 
 #![warn(missing_docs)]
 
+mod amdgpu;
 mod error;
 mod float;
 mod launch;
@@ -40,17 +41,14 @@ pub struct Program(Code);
 
 enum Code {
     Ptx(ptx::Module),
+    Amdgpu(amdgpu::Module),
 }
 
 impl Program {
     /// Decodes `code`, whose kind is told from its content.
     pub fn load(code: &[u8]) -> Result<Self, Error> {
-        const ELF_MACHINE_AMDGPU: &[u8] = &224u16.to_le_bytes();
         if code.starts_with(b"\x7fELF") {
-            return Err(Error::new(match code.get(18..20) {
-                Some(ELF_MACHINE_AMDGPU) => "AMDGPU code objects are not supported yet",
-                _ => "this ELF file is not code that the simulator runs; give it PTX text",
-            }));
+            return amdgpu::load(code).map(|module| Self(Code::Amdgpu(module))).map_err(Error::new);
         }
         ptx::load(&String::from_utf8_lossy(code)).map(|module| Self(Code::Ptx(module)))
     }
@@ -72,6 +70,7 @@ impl Program {
         launch.check()?;
         match &self.0 {
             Code::Ptx(module) => ptx::run(module, launch, arguments, output),
+            Code::Amdgpu(module) => amdgpu::run(module, launch, arguments).map_err(Error::new),
         }
     }
 
@@ -79,6 +78,7 @@ impl Program {
     pub fn undecoded(&self) -> Vec<Error> {
         match &self.0 {
             Code::Ptx(module) => module.undecoded(),
+            Code::Amdgpu(module) => module.undecoded().into_iter().map(Error::new).collect(),
         }
     }
 }

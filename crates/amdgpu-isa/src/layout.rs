@@ -1,0 +1,431 @@
+//! Where each format keeps its fields, generation by generation. Encoding and decoding both follow these rows.
+
+use std::ops::{Range, RangeInclusive};
+
+use self::Shape::*;
+use crate::Generation::{self, *};
+use crate::Modifier::{self, *};
+use crate::Slot::{self, *};
+use crate::instruction::MODIFIER_COUNT;
+use crate::operand::{ACCUMULATOR, VECTOR};
+use crate::{Encoding, Format, Isa, Row, Traits, Type};
+
+type Span = RangeInclusive<Generation>;
+const ALL: Span = Gfx6..=Gfx11;
+const EARLY: Span = Gfx6..=Gfx7;
+const MIDDLE: Span = Gfx8..=Gfx942;
+const GFX9: Span = Gfx9..=Gfx942;
+const UNIFIED: Span = Gfx90a..=Gfx942;
+const LATE: Span = Gfx10_3..=Gfx11;
+
+const fn only(generation: Generation) -> Span {
+    generation..=generation
+}
+
+/// The values of an instruction's fields: its operands' codes, its modifiers, and the switches below.
+pub type Values = [u32; SWITCHES + 3];
+pub const MODIFIERS: usize = Slot::ALL.len();
+const SWITCHES: usize = MODIFIERS + MODIFIER_COUNT;
+/// A scalar load's offset field holds a number, not a register.
+pub const HAS_OFFSET: usize = SWITCHES;
+/// A scalar load has a register beside its offset, or a scratch access has a vector address.
+pub const HAS_REGISTER: usize = SWITCHES + 1;
+/// The code in `Src0`'s usual place that announces an SDWA or DPP word.
+pub const EXTENSION: usize = SWITCHES + 2;
+pub const SDWA_MARK: u32 = 0xf9;
+pub const DPP_MARK: u32 = 0xfa;
+
+/// `width` bits at `at` hold a value's bits from `shift` on, after `flip` has been applied to it.
+pub struct Field {
+    value: u8,
+    at: u8,
+    width: u8,
+    shift: u8,
+    flip: u16,
+    span: Span,
+}
+
+const fn switch(value: usize, at: u8, width: u8) -> Field {
+    Field { value: value as u8, at, width, shift: 0, flip: 0, span: ALL }
+}
+
+const fn code(slot: Slot, at: u8, width: u8) -> Field {
+    switch(slot as usize, at, width)
+}
+
+const fn vgpr(slot: Slot, at: u8) -> Field {
+    code(slot, at, 8).flip(VECTOR)
+}
+
+const fn accumulator(slot: Slot, at: u8) -> Field {
+    code(slot, at, 1).from(9)
+}
+
+const fn bits(modifier: Modifier, at: u8, width: u8) -> Field {
+    switch(MODIFIERS + modifier as usize, at, width)
+}
+
+const fn bit(modifier: Modifier, at: u8) -> Field {
+    bits(modifier, at, 1)
+}
+
+impl Field {
+    const fn on(self, span: Span) -> Self {
+        Self { span, ..self }
+    }
+
+    const fn from(self, shift: u8) -> Self {
+        Self { shift, ..self }
+    }
+
+    const fn flip(self, flip: u32) -> Self {
+        Self { flip: flip as u16, ..self }
+    }
+}
+
+const SOP1: &[Field] = &[code(Src0, 0, 8), code(Dst, 16, 7)];
+const SOP2: &[Field] = &[code(Src0, 0, 8), code(Src1, 8, 8), code(Dst, 16, 7)];
+const SOPC_IMMEDIATE: &[Field] = &[bits(Immediate, 8, 8)];
+const SOPK: &[Field] = &[bits(Immediate, 0, 16), code(Dst, 16, 7), code(Src0, 16, 7)];
+const SMRD: &[Field] = &[bits(Offset, 0, 8), switch(HAS_OFFSET, 8, 1), code(Src0, 9, 6).from(1), code(Dst, 15, 7)];
+const SMEM: &[Field] = &[
+    code(Src0, 0, 6).from(1),
+    code(Dst, 6, 7),
+    switch(HAS_REGISTER, 14, 1).on(GFX9),
+    switch(HAS_OFFSET, 17, 1).on(MIDDLE),
+    bit(Glc, 16).on(Gfx8..=Gfx10_3),
+    bit(Dlc, 14).on(only(Gfx10_3)),
+    bit(Glc, 14).on(only(Gfx11)),
+    bit(Dlc, 13).on(only(Gfx11)),
+    bits(Offset, 32, 21),
+    code(Src1, 57, 7).on(Gfx9..=Gfx11),
+];
+const VOP2: &[Field] = &[code(Src0, 0, 9), vgpr(Src1, 9), vgpr(Dst, 17)];
+const VOP3: &[Field] = &[
+    vgpr(Dst, 0),
+    code(Src0, 32, 9),
+    code(Src1, 41, 9),
+    code(Src2, 50, 9),
+    bits(Omod, 59, 2),
+    bits(Neg, 61, 3),
+    bit(Clamp, 15).on(Gfx8..=Gfx11),
+];
+const VOP3_CARRY: &[Field] = &[code(Sdst, 8, 7)];
+const VOP3_NO_CARRY: &[Field] =
+    &[code(Sdst, 0, 8), bits(Abs, 8, 3), bit(Clamp, 11).on(EARLY), bits(OpSel, 11, 4).on(Gfx9..=Gfx11)];
+const PACKED: &[Field] = &[
+    vgpr(Dst, 0),
+    bits(NegHi, 8, 3),
+    bits(OpSel, 11, 3),
+    bit(OpSelHi, 14).from(2),
+    bit(Clamp, 15),
+    code(Src0, 32, 9),
+    code(Src1, 41, 9),
+    code(Src2, 50, 9),
+    bits(OpSelHi, 59, 2),
+    bits(Neg, 61, 3),
+];
+const MATRIX: &[Field] = &[
+    vgpr(Dst, 0),
+    bits(Cbsz, 8, 3),
+    bits(Abid, 11, 4),
+    code(Dst, 0, 0).flip(ACCUMULATOR).on(only(Gfx908)),
+    code(Src2, 0, 0).flip(ACCUMULATOR).on(only(Gfx908)),
+    accumulator(Dst, 15).on(UNIFIED),
+    accumulator(Src2, 15).on(UNIFIED),
+    code(Src0, 32, 9),
+    code(Src1, 41, 9),
+    code(Src2, 50, 9),
+    accumulator(Src0, 59),
+    accumulator(Src1, 60),
+    bits(Blgp, 61, 3),
+];
+const SDWA: &[Field] = &[
+    switch(EXTENSION, 0, 9),
+    vgpr(Src1, 9),
+    vgpr(Dst, 17),
+    vgpr(Src0, 32),
+    bits(Src0Sel, 48, 3),
+    bit(Sext, 51),
+    bit(Neg, 52),
+    bit(Abs, 53),
+    code(Src0, 55, 1).from(8).on(Gfx9..=Gfx10_3),
+    bits(Src1Sel, 56, 3),
+    bit(Sext, 59).from(1),
+    bit(Neg, 60).from(1),
+    bit(Abs, 61).from(1),
+    code(Src1, 63, 1).from(8).on(Gfx9..=Gfx10_3),
+];
+const SDWA_RESULT: &[Field] =
+    &[bits(DstSel, 40, 3), bits(DstUnused, 43, 2), bit(Clamp, 45), bits(Omod, 46, 2).on(Gfx9..=Gfx10_3)];
+const SDWA_COMPARE: &[Field] = &[code(Sdst, 40, 8).on(Gfx9..=Gfx10_3), bit(Clamp, 45).on(only(Gfx8))];
+const DPP: &[Field] = &[
+    switch(EXTENSION, 0, 9),
+    vgpr(Src1, 9),
+    vgpr(Dst, 17),
+    vgpr(Src0, 32),
+    bits(DppControl, 40, 9),
+    bit(FetchInactive, 50).on(LATE),
+    bit(BoundControl, 51),
+    bit(Neg, 52),
+    bit(Abs, 53),
+    bit(Neg, 54).from(1),
+    bit(Abs, 55).from(1),
+    bits(BankMask, 56, 4),
+    bits(RowMask, 60, 4),
+];
+const VOP3_DPP: &[Field] = &[
+    vgpr(Dst, 0),
+    bit(Clamp, 15),
+    switch(EXTENSION, 32, 9),
+    code(Src1, 41, 9),
+    code(Src2, 50, 9),
+    bits(Omod, 59, 2),
+    bits(Neg, 61, 3),
+    vgpr(Src0, 64),
+    bits(DppControl, 72, 9),
+    bit(FetchInactive, 82),
+    bit(BoundControl, 83),
+    bits(BankMask, 88, 4),
+    bits(RowMask, 92, 4),
+];
+const DUAL_FIRST: &[Field] = &[code(Src0, 0, 9), vgpr(Src1, 9), vgpr(Dst, 56)];
+/// The lowest bit of the destination is the opposite of the first's.
+const DUAL_SECOND: &[Field] =
+    &[code(Src0, 32, 9), vgpr(Src1, 41), code(Dst, 49, 7).from(1), code(Dst, 56, 1).flip(VECTOR | 1)];
+const DS: &[Field] = &[
+    bits(Offset, 0, 16),
+    vgpr(Src0, 32),
+    vgpr(Src1, 40),
+    vgpr(Src2, 48),
+    vgpr(Dst, 56),
+    accumulator(Src1, 25).on(UNIFIED),
+    accumulator(Src2, 25).on(UNIFIED),
+    accumulator(Dst, 25).on(UNIFIED),
+];
+const BUFFER: &[Field] = &[
+    bits(Offset, 0, 12),
+    bit(Offen, 12).on(Gfx6..=Gfx10_3),
+    bit(Idxen, 13).on(Gfx6..=Gfx10_3),
+    bit(Offen, 54).on(only(Gfx11)),
+    bit(Idxen, 55).on(only(Gfx11)),
+    bit(Addr64, 15).on(EARLY),
+    bit(Glc, 14),
+    bit(Slc, 54).on(EARLY),
+    bit(Slc, 17).on(MIDDLE),
+    bit(Slc, 54).on(only(Gfx10_3)),
+    bit(Slc, 12).on(only(Gfx11)),
+    bit(Sc1, 15).on(only(Gfx942)),
+    bit(Dlc, 15).on(only(Gfx10_3)),
+    bit(Dlc, 13).on(only(Gfx11)),
+    vgpr(Src0, 32),
+    vgpr(Src1, 40),
+    vgpr(Dst, 40),
+    code(Src2, 48, 5).from(2),
+    accumulator(Src1, 55).on(UNIFIED),
+    accumulator(Dst, 55).on(UNIFIED),
+    code(Src3, 56, 8),
+];
+const FLAT: &[Field] = &[
+    bits(Offset, 0, 13).on(GFX9),
+    bits(Offset, 0, 12).on(only(Gfx10_3)),
+    bits(Offset, 0, 13).on(only(Gfx11)),
+    bit(Glc, 16).on(Gfx7..=Gfx10_3),
+    bit(Slc, 17).on(Gfx7..=Gfx10_3),
+    bit(Sc1, 25).on(only(Gfx942)),
+    bit(Dlc, 12).on(only(Gfx10_3)),
+    bit(Dlc, 13).on(only(Gfx11)),
+    bit(Glc, 14).on(only(Gfx11)),
+    bit(Slc, 15).on(only(Gfx11)),
+    vgpr(Src0, 32),
+    vgpr(Src1, 40),
+    code(Src2, 48, 7),
+    vgpr(Dst, 56),
+    accumulator(Src1, 55).on(UNIFIED),
+    accumulator(Dst, 55).on(UNIFIED),
+];
+const SCRATCH: &[Field] = &[switch(HAS_REGISTER, 13, 1).on(only(Gfx942)), switch(HAS_REGISTER, 55, 1).on(only(Gfx11))];
+
+/// A format, with `Vop` split into its layouts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Of(Format),
+    Vop1,
+    Vop2,
+    Vopc,
+    Vop3,
+    DualFirst,
+    DualSecond,
+}
+
+/// The bits that tell a shape from the others, and the place of its opcode.
+pub struct Frame {
+    pub shape: Shape,
+    span: Span,
+    pub bits: u64,
+    pub mask: u64,
+    pub opcode_at: u8,
+    pub opcode_width: u8,
+    pub bytes: usize,
+}
+
+/// The word starts with the `length` bits of `prefix`.
+const fn frame(shape: Shape, span: Span, prefix: u64, length: u8, opcode: (u8, u8), bytes: usize) -> Frame {
+    let (bits, mask) = (prefix << (32 - length), ((1 << length) - 1) << (32 - length));
+    Frame { shape, span, bits, mask, opcode_at: opcode.0, opcode_width: opcode.1, bytes }
+}
+
+/// A flat instruction, whose segment is in the two bits at `at`.
+const fn flat(format: Format, span: Span, segment: u64, at: u8) -> Frame {
+    let frame = frame(Of(format), span, 0b110111, 6, (18, 7), 8);
+    Frame { bits: frame.bits | segment << at, mask: frame.mask | 3 << at, ..frame }
+}
+
+impl Frame {
+    /// Fills the field of the scalar address, which plain flat instructions lack.
+    const fn saddr(self, code: u64) -> Self {
+        Self { bits: self.bits | code << 48, ..self }
+    }
+
+    pub fn opcode(&self, word: u64) -> u16 {
+        (word >> self.opcode_at & ((1 << self.opcode_width) - 1)) as u16
+    }
+}
+
+/// Longer prefixes come before those that they start with.
+static FRAMES: &[Frame] = &[
+    frame(Vop1, ALL, 0b0111111, 7, (9, 8), 4),
+    frame(Vopc, ALL, 0b0111110, 7, (17, 8), 4),
+    frame(Vop2, ALL, 0, 1, (25, 6), 4),
+    frame(Of(Format::Sop1), ALL, 0b101111101, 9, (8, 8), 4),
+    frame(Of(Format::Sopc), ALL, 0b101111110, 9, (16, 7), 4),
+    frame(Of(Format::Sopp), ALL, 0b101111111, 9, (16, 7), 4),
+    frame(Of(Format::Sopk), ALL, 0b1011, 4, (23, 5), 4),
+    frame(Of(Format::Sop2), ALL, 0b10, 2, (23, 7), 4),
+    frame(Of(Format::Packed), GFX9, 0b110100111, 9, (16, 7), 8),
+    frame(Of(Format::Matrix), GFX9, 0b110100111, 9, (16, 7), 8),
+    frame(Of(Format::Packed), LATE, 0b110011000, 9, (16, 7), 8),
+    frame(Vop3, EARLY, 0b110100, 6, (17, 9), 8),
+    frame(Vop3, MIDDLE, 0b110100, 6, (16, 10), 8),
+    frame(Vop3, LATE, 0b110101, 6, (16, 10), 8),
+    frame(Of(Format::Smem), EARLY, 0b11000, 5, (22, 5), 4),
+    frame(Of(Format::Smem), MIDDLE, 0b110000, 6, (18, 8), 8),
+    frame(Of(Format::Smem), LATE, 0b111101, 6, (18, 8), 8),
+    frame(Of(Format::Ds), MIDDLE, 0b110110, 6, (17, 8), 8),
+    frame(Of(Format::Ds), EARLY, 0b110110, 6, (18, 8), 8),
+    frame(Of(Format::Ds), LATE, 0b110110, 6, (18, 8), 8),
+    frame(Of(Format::Buffer), ALL, 0b111000, 6, (18, 8), 8),
+    flat(Format::Flat, Gfx7..=Gfx942, 0, 14),
+    flat(Format::Flat, only(Gfx10_3), 0, 14).saddr(0x7d),
+    flat(Format::Flat, only(Gfx11), 0, 16).saddr(0x7c),
+    flat(Format::Scratch, Gfx9..=Gfx10_3, 1, 14),
+    flat(Format::Scratch, only(Gfx11), 1, 16),
+    flat(Format::Global, Gfx9..=Gfx10_3, 2, 14),
+    flat(Format::Global, only(Gfx11), 2, 16),
+    frame(DualFirst, only(Gfx11), 0b110010, 6, (22, 4), 8),
+    frame(DualSecond, only(Gfx11), 0b110010, 6, (17, 5), 8),
+];
+
+impl Isa {
+    pub(crate) fn frames(self) -> impl Iterator<Item = &'static Frame> {
+        FRAMES.iter().filter(move |frame| frame.span.contains(&self.generation()))
+    }
+
+    /// The VOP3 numbers of the operations that have a short shape. Their short numbers count from the start.
+    pub(crate) fn short_numbers(self) -> [(Shape, Range<u16>); 3] {
+        let unary = if MIDDLE.contains(&self.generation()) { 320 } else { 384 };
+        [(Vopc, 0..256), (Vop2, 256..320), (Vop1, unary..unary + 128)]
+    }
+
+    pub(crate) fn short_form(self, number: u16) -> Option<(Shape, u16)> {
+        let (shape, numbers) = self.short_numbers().into_iter().find(|(_, numbers)| numbers.contains(&number))?;
+        Some((shape, number - numbers.start))
+    }
+
+    /// The offsets that a memory instruction can hold, in bytes. A scalar load's are multiples of 4 before gfx8.
+    pub fn offsets(self, format: Format) -> RangeInclusive<i32> {
+        match (format, self.generation()) {
+            (Format::Smem, Gfx6) => 0..=1020,
+            (Format::Smem, Gfx7) => 0..=i32::MAX,
+            (Format::Smem, Gfx8) => 0..=0xfffff,
+            (Format::Smem, _) => -0x10_0000..=0xfffff,
+            (Format::Ds, _) => 0..=0xffff,
+            (Format::Flat, Gfx7 | Gfx8) => 0..=0,
+            (Format::Flat, Gfx10_3) => 0..=2047,
+            (Format::Buffer | Format::Flat, _) => 0..=4095,
+            (Format::Global | Format::Scratch, Gfx10_3) => -2048..=2047,
+            (Format::Global | Format::Scratch, _) => -4096..=4095,
+            _ => 0..=0,
+        }
+    }
+}
+
+/// The fields of one row in one encoding.
+pub struct Layout {
+    parts: [&'static [Field]; 2],
+    generation: Generation,
+    /// The types of the operands, after [`Layout::places`] has moved them.
+    types: [Type; Slot::ALL.len()],
+}
+
+impl Layout {
+    pub fn new(isa: Isa, row: &Row, shape: Shape, encoding: Encoding) -> Self {
+        let carry =
+            if row.type_of(Dst) != Type::None && row.type_of(Sdst) != Type::None { VOP3_CARRY } else { VOP3_NO_CARRY };
+        let parts = match (shape, encoding) {
+            (_, Encoding::Sdwa) => [SDWA, if shape == Vopc { SDWA_COMPARE } else { SDWA_RESULT }],
+            (_, Encoding::Dpp) => [DPP, &[]],
+            (_, Encoding::E64Dpp) => [VOP3_DPP, carry],
+            (Vop1 | Vop2 | Vopc | Of(Format::Vop), _) => [VOP2, &[]],
+            (Vop3, _) => [VOP3, carry],
+            (DualFirst, _) => [DUAL_FIRST, &[]],
+            (DualSecond, _) => [DUAL_SECOND, &[]],
+            (Of(Format::Sop1), _) => [SOP1, &[]],
+            (Of(Format::Sop2 | Format::Sopc), _) if row.is(Traits::IMMEDIATE) => [SOP2, SOPC_IMMEDIATE],
+            (Of(Format::Sop2 | Format::Sopc), _) => [SOP2, &[]],
+            (Of(Format::Sopk | Format::Sopp), _) => [SOPK, &[]],
+            (Of(Format::Smem), _) => [if EARLY.contains(&isa.generation()) { SMRD } else { SMEM }, &[]],
+            (Of(Format::Packed), _) => [PACKED, &[]],
+            (Of(Format::Matrix), _) => [MATRIX, &[]],
+            (Of(Format::Ds), _) => [DS, &[]],
+            (Of(Format::Buffer), _) => [BUFFER, &[]],
+            (Of(Format::Flat | Format::Global), _) => [FLAT, &[]],
+            (Of(Format::Scratch), _) => [FLAT, SCRATCH],
+        };
+        Self { parts, generation: isa.generation(), types: Self::places(row).map(|slot| row.type_of(slot)) }
+    }
+
+    /// Which operand lies in each slot's field: the addend of `v_madmk` takes the place of its constant.
+    pub fn places(row: &Row) -> [Slot; Slot::ALL.len()] {
+        if row.type_of(Src1).is_literal() { [Dst, Sdst, Src0, Src2, Src1, Src3] } else { Slot::ALL }
+    }
+
+    /// Each field that applies, and what flips its value.
+    fn fields(&self) -> impl Iterator<Item = (&'static Field, u32)> {
+        let fields = self.parts.into_iter().flatten().filter(|field| field.span.contains(&self.generation));
+        fields.filter_map(|field| match self.types.get(usize::from(field.value)) {
+            Some(Type::None) => None,
+            Some(kind) if kind.is_scalar() => Some((field, 0)),
+            _ => Some((field, field.flip.into())),
+        })
+    }
+
+    /// `None` if a value does not fit its field, or has none.
+    pub fn pack(&self, values: &Values) -> Option<u128> {
+        let mut flipped = *values;
+        self.fields().for_each(|(field, flip)| flipped[usize::from(field.value)] ^= flip);
+        let bits = self.fields().fold(0, |bits, (field, _)| {
+            bits | u128::from(flipped[usize::from(field.value)] >> field.shift & ((1 << field.width) - 1)) << field.at
+        });
+        (self.unpack(bits) == *values).then_some(bits)
+    }
+
+    pub fn unpack(&self, bits: u128) -> Values {
+        let mut values = [0; _];
+        for (field, flip) in self.fields() {
+            let part = (bits >> field.at) as u32 & ((1 << field.width) - 1);
+            values[usize::from(field.value)] ^= (part << field.shift) ^ flip;
+        }
+        values
+    }
+}

@@ -1,0 +1,140 @@
+//! The scalar unit: arithmetic, branches and the wave's state.
+
+use tercet_amdgpu_isa::Slot::{Dst, Src0, Src1};
+use tercet_amdgpu_isa::{Format, Generation, Instruction, Modifier, Op, Operand, Traits, Type, WaitCounts, reg};
+
+use super::arithmetic::{Function, Input, Output};
+use super::step::Step;
+use super::wave::{State, Wave};
+use super::{Result, extend, truncate, unsupported};
+use crate::float::{F32, Rounding};
+
+const DEALLOCATE_VGPRS: u16 = 3;
+
+impl Wave<'_> {
+    pub fn scalar(&mut self, step: &Step) -> Result<()> {
+        let (instruction, function) = &step.parts[0];
+        if let Some(function) = function {
+            return self.compute(instruction, *function);
+        }
+        let immediate = instruction[Modifier::Immediate] as u16;
+        let source = self.read(instruction[Src0], instruction.row().type_of(Src0), 0);
+        let counts = WaitCounts::greatest(self.isa);
+        let mut is_taken = false;
+        match instruction.op {
+            Op::S_BRANCH => is_taken = true,
+            Op::S_CBRANCH_SCC0 => is_taken = !self.scc,
+            Op::S_CBRANCH_SCC1 => is_taken = self.scc,
+            Op::S_CBRANCH_VCCZ => is_taken = self.mask(reg::VCC) == 0,
+            Op::S_CBRANCH_VCCNZ => is_taken = self.mask(reg::VCC) != 0,
+            Op::S_CBRANCH_EXECZ => is_taken = self.exec() == 0,
+            Op::S_CBRANCH_EXECNZ => is_taken = self.exec() != 0,
+            Op::S_GETPC_B64 => self.write(instruction[Dst], Type::U64, 0, self.pc),
+            Op::S_SETPC_B64 | Op::S_SWAPPC_B64 => {
+                self.write(instruction[Dst], Type::U64, 0, self.pc);
+                self.pc = source;
+            }
+            Op::S_ENDPGM => self.state = State::Ended,
+            Op::S_BARRIER => self.state = State::AtBarrier,
+            Op::S_TRAP | Op::S_SETHALT => return Err("the kernel traps".into()),
+            Op::S_WAITCNT => self.waits.wait(self.isa, WaitCounts::decode(self.isa, immediate)),
+            Op::S_WAITCNT_VMCNT => self.waits.wait(self.isa, WaitCounts { vm: immediate as u8, ..counts }),
+            Op::S_WAITCNT_LGKMCNT => self.waits.wait(self.isa, WaitCounts { lgkm: immediate as u8, ..counts }),
+            Op::S_ROUND_MODE => self.mode = self.mode & !0xf | u32::from(immediate & 15),
+            Op::S_DENORM_MODE => self.mode = self.mode & !0xf0 | u32::from(immediate & 15) << 4,
+            Op::S_GETREG_B32 => {
+                let (register, at, mask) = self.hardware_field(immediate)?;
+                let value = (*register & mask) >> at;
+                self.write(instruction[Dst], Type::U32, 0, value.into());
+            }
+            Op::S_SETREG_B32 | Op::S_SETREG_IMM32_B32 => {
+                let value = instruction[Src1].value(Type::U32).unwrap_or(source) as u32;
+                let (register, at, mask) = self.hardware_field(immediate)?;
+                *register = *register & !mask | value << at & mask;
+            }
+            Op::S_SET_GPR_IDX_ON => {
+                self.indexed = Some(immediate.into());
+                self.set_word(
+                    reg::M0.into(),
+                    0,
+                    self.m0() & !0xf0ff | source as u32 & 0xff | u32::from(immediate) << 12,
+                );
+            }
+            Op::S_SET_GPR_IDX_OFF => self.indexed = None,
+            Op::S_SENDMSG if immediate == DEALLOCATE_VGPRS && self.isa.generation() == Generation::Gfx11 => {}
+            Op::S_NOP | Op::S_WAITCNT_VSCNT | Op::S_WAITCNT_EXPCNT | Op::S_WAITCNT_DEPCTR | Op::S_DELAY_ALU => {}
+            Op::S_CLAUSE | Op::S_INST_PREFETCH | Op::S_ICACHE_INV | Op::S_SLEEP | Op::S_SETPRIO => {}
+            _ => return unsupported(),
+        }
+        if is_taken {
+            self.pc = self.pc.wrapping_add_signed(4 * i64::from(immediate as i16));
+        }
+        Ok(())
+    }
+
+    /// The register that a `hwreg` operand names, and the position and mask of its field.
+    fn hardware_field(&mut self, immediate: u16) -> Result<(&mut u32, u32, u32)> {
+        let register = match immediate % 64 {
+            1 => &mut self.mode,
+            id @ (20 | 21) if self.isa.generation() >= Generation::Gfx10_3 => {
+                &mut self.scalars[usize::from(reg::FLAT_SCRATCH) + usize::from(id % 2)]
+            }
+            id => return Err(format!("hardware register {id} is not supported")),
+        };
+        let at = u32::from(immediate >> 6 & 31);
+        Ok((register, at, (truncate(u64::MAX, u32::from(immediate >> 11) + 1) << at) as u32))
+    }
+
+    fn compute(&mut self, instruction: &Instruction, function: Function) -> Result<()> {
+        let (mut instruction, row) = (*instruction, instruction.row());
+        if row.is(Traits::READS_M0) {
+            let slot = if matches!(row.op, Op::S_MOVRELS_B32 | Op::S_MOVRELS_B64) { Src0 } else { Dst };
+            let Operand::Scalar(first) = instruction[slot] else { return unsupported() };
+            let number = u8::try_from(self.m0().saturating_add(first.into()))
+                .ok()
+                .filter(|&number| number < self.isa.sgpr_count());
+            instruction[slot] = Operand::Scalar(number.ok_or("m0 leads beyond the SGPRs")?);
+        }
+        let value = |operand, kind: Type| match kind {
+            Type::None => 0,
+            _ => extend(self.read(operand, kind, 0), kind.bits(64), kind.is_signed()),
+        };
+        let (result_type, first_type) = (row.type_of(Dst), row.type_of(Src0));
+        let mut n = [Src0, Src1, Dst].map(|slot| value(instruction[slot], row.type_of(slot)));
+        let exec = Operand::Scalar(reg::EXEC);
+        if row.is(Traits::SETS_EXEC) {
+            n[1] = value(exec, result_type);
+        } else if row.format == Format::Sopk {
+            n[usize::from(result_type == Type::None)] =
+                extend(instruction[Modifier::Immediate] as u64, 16, first_type != Type::U32);
+        }
+        let (bits, signed) = (first_type.bits(64), first_type.is_signed());
+        let input = Input {
+            n,
+            x: [0.0; 3],
+            bits,
+            signed,
+            format: F32,
+            rounding: Rounding::NearestEven,
+            flag: self.scc,
+            lane: 0,
+        };
+        let (result, scc) = match function(&input) {
+            Output::Integer(exact) if row.name().contains("_ADD") || row.name().starts_with("S_SUB") => {
+                (exact as u64, extend(exact as u64, 32, result_type.is_signed()) != exact)
+            }
+            Output::Integer(exact) => (exact as u64, truncate(exact as u64, result_type.bits(64)) != 0),
+            Output::Carry(bits, flag) => (bits, flag),
+            Output::Flag(flag) => (0, flag),
+            Output::Float(_) => return unsupported(),
+        };
+        if row.is(Traits::SETS_EXEC) {
+            self.write(instruction[Dst], result_type, 0, n[1] as u64);
+        }
+        self.write(if row.is(Traits::SETS_EXEC) { exec } else { instruction[Dst] }, result_type, 0, result);
+        if row.is(Traits::SETS_SCC) {
+            self.scc = scc;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,104 @@
+//! A decoded instruction, with what the checks need to know about it worked out once.
+
+use std::ops::Range;
+
+use tercet_amdgpu_isa::{Decoded, Features, Format, Instruction, Isa, Modifier, Operand, Slot, Traits, reg};
+
+use super::arithmetic::{self, Function};
+use super::hazards::Exposure;
+
+/// All registers share one numbering: the scalar ones, then these.
+pub const VGPRS: u32 = 256;
+pub const ACCUMULATORS: u32 = 512;
+pub const REGISTERS: usize = 768;
+
+pub fn register(operand: Operand) -> Option<u32> {
+    match operand {
+        Operand::Scalar(reg::NULL) => None,
+        Operand::Scalar(number) => Some(number.into()),
+        Operand::Vector(number) => Some(VGPRS + u32::from(number)),
+        Operand::Accumulator(number) => Some(ACCUMULATORS + u32::from(number)),
+        _ => None,
+    }
+}
+
+pub fn register_name(register: u32) -> String {
+    match (register, register as u8) {
+        (ACCUMULATORS.., number) => format!("a{number}"),
+        (VGPRS.., number) => format!("v{number}"),
+        (_, number @ ..reg::VCC) => format!("s{number}"),
+        (_, ..reg::M0) => "vcc".into(),
+        (_, reg::M0) => "m0".into(),
+        (_, ..reg::FLAT_SCRATCH) => "exec".into(),
+        _ => "flat_scratch".into(),
+    }
+}
+
+pub struct Span {
+    pub registers: Range<u32>,
+    /// Of each register's two halves.
+    pub halves: Range<usize>,
+    /// `None` for a register that the instruction does not name.
+    pub slot: Option<Slot>,
+}
+
+pub struct Step {
+    pub isa: Isa,
+    pub address: u64,
+    length: usize,
+    /// One, or the two of a VOPD pair; each with what it computes from its sources, if that is all it does.
+    pub parts: Vec<(Instruction, Option<Function>)>,
+    pub reads: Vec<Span>,
+    pub writes: Vec<Span>,
+    pub exposures: Vec<Exposure>,
+}
+
+impl Step {
+    pub fn new(isa: Isa, address: u64, Decoded { first, second, length }: Decoded) -> Self {
+        let parts = [first].into_iter().chain(second).map(|part| (part, arithmetic::function(part.row()))).collect();
+        let mut step = Self { isa, address, length, parts, reads: vec![], writes: vec![], exposures: vec![] };
+        [first].iter().chain(&second).for_each(|part| step.add_spans(part));
+        step.exposures = Exposure::all(&step);
+        step
+    }
+
+    fn add_spans(&mut self, instruction: &Instruction) {
+        let row = instruction.row();
+        for slot in Slot::ALL {
+            let Some(first) = register(instruction[slot]) else { continue };
+            let is_data = slot == Slot::Dst || slot == Slot::Src1 && row.is(Traits::STORES);
+            let is_named_half = self.isa.supports(Features::TRUE16) && row.type_of(slot).bits(32) <= 16;
+            let halves = match row.format {
+                _ if is_data && row.is(Traits::HIGH) => 1..2,
+                _ if is_data && row.is(Traits::LOW) => 0..1,
+                Format::Vop if is_named_half && instruction.flag(Modifier::OpSel, slot) => 1..2,
+                _ if is_named_half && (slot != Slot::Dst || row.format == Format::Vop) => 0..1,
+                _ => 0..2,
+            };
+            let registers = first..first + self.isa.width(instruction, slot);
+            let span = || Span { registers: registers.clone(), halves: halves.clone(), slot: Some(slot) };
+            let is_result = matches!(slot, Slot::Dst | Slot::Sdst);
+            self.writes.extend(is_result.then(span));
+            self.reads.extend((!is_result || row.is(Traits::TIED)).then(span));
+        }
+        let mask_width = u32::from(self.isa.wave_size) / 32;
+        let implicit = |applies: bool, first: u8, width: u32| {
+            applies.then(|| Span { registers: first.into()..u32::from(first) + width, halves: 0..2, slot: None })
+        };
+        self.reads.extend(implicit(row.is(Traits::READS_VCC), reg::VCC, mask_width));
+        self.reads.extend(implicit(row.is(Traits::READS_M0), reg::M0, 1));
+        self.writes.extend(implicit(row.is(Traits::SETS_EXEC), reg::EXEC, mask_width));
+    }
+
+    pub fn first(&self) -> &Instruction {
+        &self.parts[0].0
+    }
+
+    pub fn end(&self) -> u64 {
+        self.address + self.length as u64
+    }
+
+    pub fn text(&self) -> String {
+        self.parts.iter().map(|(part, _)| self.isa.display(part).to_string()).collect::<Vec<_>>().join(" :: ")
+    }
+}
