@@ -1,5 +1,6 @@
 //! Runs small kernels with known results through the library and the command.
 
+mod amdgpu;
 mod command;
 mod errors;
 mod instructions;
