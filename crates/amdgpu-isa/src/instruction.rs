@@ -73,6 +73,7 @@ pub enum Modifier {
     /// `nt` on gfx942.
     Slc,
     Dlc,
+    /// `scc` on gfx90a.
     Sc1,
     Offen,
     Idxen,

@@ -169,11 +169,11 @@ impl Assembly<'_> {
             Self::numbers(f, &[("offset", offset)])?;
         }
         let has_scopes = self.isa.generation() == Generation::Gfx942 && row.format != Format::Smem;
-        let (glc, slc) = if has_scopes { ("sc0", "nt") } else { ("glc", "slc") };
+        let (glc, slc, sc1) = if has_scopes { ("sc0", "nt", "sc1") } else { ("glc", "slc", "scc") };
         if row.returns_by_glc() {
             write!(f, " {glc}")?;
         }
-        self.switches(f, &[(Glc, glc), (Slc, slc), (Dlc, "dlc"), (Sc1, "sc1")])
+        self.switches(f, &[(Glc, glc), (Slc, slc), (Dlc, "dlc"), (Sc1, sc1)])
     }
 
     /// Prints a modifier's bit for each of `slots`, unless they are all as `usual` has them.

@@ -59,7 +59,6 @@ pub enum Type {
     B128,
     B256,
     B512,
-    B1024,
     PairU16,
     PairI16,
     PairF16,
@@ -89,7 +88,6 @@ impl Type {
             B128 => 128,
             B256 => 256,
             B512 => 512,
-            B1024 => 1024,
             Mask => wave_size.into(),
         }
     }

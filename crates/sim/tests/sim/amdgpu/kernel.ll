@@ -78,5 +78,6 @@ define amdgpu_kernel void @k(ptr addrspace(1) %out) {
   %with6 = insertvalue <{ float, double, [5 x i32] }> %with5, i32 %sum, 2, 4
   %row = getelementptr [8 x i32], ptr addrspace(1) %out, i32 %t
   store <{ float, double, [5 x i32] }> %with6, ptr addrspace(1) %row, align 4
+  fence seq_cst
   ret void
 }
