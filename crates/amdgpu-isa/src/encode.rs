@@ -163,7 +163,12 @@ impl Isa {
         let offsets = self.offsets(row.format);
         let given = |slot: Slot| instruction[slot] != Operand::None;
         let is_atomic = row.is(Traits::LOADS | Traits::STORES);
-        if !offsets.contains(&offset) || is_atomic && instruction[Modifier::Glc] != 0 {
+        let barred_from_atomics = match self.generation() {
+            Generation::Gfx90a if row.type_of(Src1).element().is_float() => instruction[Modifier::Sc1],
+            Generation::Gfx10_3 if row.format == Format::Buffer => instruction[Modifier::Dlc],
+            _ => 0,
+        } | instruction[Modifier::Glc];
+        if !offsets.contains(&offset) || is_atomic && barred_from_atomics != 0 {
             return None;
         }
         values[OFFSET] &= offsets.end().abs_diff(*offsets.start()).next_power_of_two().wrapping_sub(1);

@@ -85,7 +85,7 @@ fn variations(isa: Isa, sample: Instruction) -> Vec<Instruction> {
             all.extend([sample.with(Offset, offset), bare.with(Offset, offset)]);
         }
         let is_atomic = row.is(Traits::LOADS | Traits::STORES);
-        all.extend([Glc, Slc, if is_atomic { Slc } else { Dlc }, Sc1].map(|cache| sample.with(cache, 1)));
+        all.extend([Glc, Slc, Dlc, Sc1].map(|cache| sample.with(cache, 1)));
         let addressed = having(sample, &[(Src0, Vector(12))]);
         match row.format {
             Format::Buffer => {
