@@ -37,9 +37,11 @@ impl Compiler {
     }
 
     fn run(&self, input: &[u8]) -> tercet_ir::Result<Output> {
-        // Like llc, this lays memory out as the target does, whatever the module says.
-        let mut layout =
-            |triple: &str, _: &str| DataLayout::parse(Architecture::choose(&self.options, triple)?.data_layout());
+        // Like llc, this lays memory out as the target does, whatever layout the module gives.
+        let mut layout = |triple: &str, given: &str| {
+            let architecture = Architecture::choose(&self.options, triple)?;
+            DataLayout::parse(given).and_then(|_| DataLayout::parse(architecture.data_layout()))
+        };
         let module = Module::read(input, &mut layout)?;
         let settings = self.settings(input.len());
         let compiled = match Architecture::choose(&self.options, &module.triple)? {
