@@ -8,6 +8,18 @@ use tercet_mir::{Operand, Role};
 use super::{Parts, Translator, unsupported};
 use crate::target::Assembly;
 
+/// The first line that is neither blank nor a comment.
+fn first_statement(mut text: &str) -> Option<&str> {
+    loop {
+        text = text.trim_start();
+        text = match text.strip_prefix("/*").and_then(|rest| rest.split_once("*/")) {
+            Some((_, after)) => after,
+            None if text.starts_with("//") => text.split_once('\n')?.1,
+            None => return text.lines().next(),
+        };
+    }
+}
+
 impl Translator<'_> {
     pub(super) fn inline_asm(&mut self, inst: &Inst, pool: &ConstantPool, index: u32) -> Result<Parts> {
         let asm = pool.inline_asm[index as usize];
@@ -18,7 +30,7 @@ impl Translator<'_> {
         if let Some(lowered) = self.target.lower_assembly(self, &assembly) {
             return lowered;
         }
-        if let Some(line) = text.lines().map(str::trim).find(|line| !line.is_empty()) {
+        if let Some(line) = first_statement(&text) {
             return unsupported(format_args!("inline assembly with instructions ({line:.40?})"));
         }
         // An empty statement overwrites nothing, whatever it declares.
