@@ -59,12 +59,13 @@ use Kind::*;
 const SYNC: Since = Since(30, 60);
 const CLUSTERS: Since = Since(90, 80);
 
-/// The shared intrinsics that PTX has only approximately. Names are without `llvm.`.
+/// The shared intrinsics that PTX has instructions of its own for, some only approximate. Names are without `llvm.`.
 #[rustfmt::skip]
 pub const SHARED: &[Row] = &[
     row(Approximate, ALWAYS, "{sin,cos,log2=lg2}.f32", "f:f", "@1.approx$~0.f32 $0, $1"),
     row(Approximate, Since(75, 70), "tanh.f32", "f:f", "tanh.approx.f32 $0, $1"),
     row(Pure, ALWAYS, "exp2.f32", "f:f", "ex2.approx$~0.f32 $0, $1"),
+    row(Pure, ALWAYS, "convert.from.fp16{,.f32}", "f:h", "cvt.f32.f16 $0, $1"),
     row(Pinned, ALWAYS, "readcyclecounter", "l:", "mov.u64 $0, %clock64"),
     row(Pinned, Since(30, 32), "readsteadycounter", "l:", "mov.u64 $0, %globaltimer"),
 ];
@@ -229,6 +230,7 @@ pub const NVVM: &[Row] = &[
     row(Pure, ALWAYS, "{rcp,sqrt}.{rn,rz,rm,rp}.d", "d:d", "@1.@2.f64 $0, $1"),
     row(Pure, ALWAYS, "sqrt.f", "f:f", "sqrt.rn$~0.f32 $0, $1"),
     row(Pure, ALWAYS, "rcp.approx.ftz.d", "d:d", "rcp.approx.ftz.f64 $0, $1"),
+    row(Pure, Since(75, 70), "tanh.approx.f32", "f:f", "tanh.approx.f32 $0, $1"),
     row(Pure, ALWAYS, "rsqrt.approx.d", "d:d", "rsqrt.approx.f64 $0, $1"),
     row(Pure, Since(20, 40), "rsqrt.approx.ftz.d", "d:d", "rsqrt.approx.ftz.f64 $0, $1"),
     row(Pure, ALWAYS, "{rsqrt,sin,cos,lg2,ex2}.approx{,.ftz}{,.f}", "f:f", "@1.approx@2.f32 $0, $1"),
