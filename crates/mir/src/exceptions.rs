@@ -1,6 +1,7 @@
 //! What a function's landing pads ask for, in the terms of the Itanium exception tables.
 
 use tercet_object::Target;
+use tercet_object::leb128::{push_signed, push_unsigned};
 
 #[derive(Debug, Default)]
 pub struct Exceptions {
@@ -17,22 +18,6 @@ pub enum Clause {
     Catch(Option<Target>),
     Filter(Vec<Option<Target>>),
     Cleanup,
-}
-
-fn push_unsigned(out: &mut Vec<u8>, mut value: u64) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
-}
-
-fn push_signed(out: &mut Vec<u8>, mut value: i64) {
-    while !(-64..64).contains(&value) {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8 & 0x7f);
 }
 
 impl Exceptions {

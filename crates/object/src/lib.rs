@@ -6,6 +6,7 @@
 mod data;
 mod elf;
 mod fragment;
+pub mod leb128;
 mod machine;
 mod object;
 mod text;

@@ -7,21 +7,21 @@ use tercet_mir::{Block, Operand, Reg, ops};
 use super::{Parts, Translator};
 
 /// A loop whose phis still lack the inputs that come around it.
-struct Open {
+pub(super) struct Open {
     before: Block,
-    header: Block,
-    phis: Parts,
+    pub header: Block,
+    pub phis: Parts,
 }
 
 impl Translator<'_> {
-    fn open_loop(&mut self, initial: &[Reg]) -> Open {
+    pub(super) fn open_loop(&mut self, initial: &[Reg]) -> Open {
         let (before, header) = (self.f.cursor().0, self.new_block());
         self.f.jump(header);
         self.f.append_to(header);
         Open { before, header, phis: initial.iter().map(|&value| self.f.build(PHI, self.f.ty(value), &[])).collect() }
     }
 
-    fn close_loop(&mut self, open: &Open, initial: &[Reg], next: &[Reg], after: Block) {
+    pub(super) fn close_loop(&mut self, open: &Open, initial: &[Reg], next: &[Reg], after: Block) {
         let latch = self.f.cursor().0;
         for (index, &phi) in open.phis.iter().enumerate() {
             let operands = ops![Operand::def(phi), initial[index], open.before, next[index], latch];

@@ -3,7 +3,7 @@
 use smallvec::smallvec;
 use tercet_ir::{IntPredicate, Result, Type};
 use tercet_mir::generic::*;
-use tercet_mir::{Block, Opcode, Operand, Reg, ops};
+use tercet_mir::{Opcode, Reg, ops};
 
 use super::{Extend, Parts, Translator};
 
@@ -163,10 +163,8 @@ impl Translator<'_> {
         let (count, zero, one) = (dividend.len(), self.f.constant(Type::I64, 0), self.f.constant(Type::I64, 1));
         let turns = self.f.constant(Type::I64, 64 * count as i64);
         let initial: Parts = dividend.iter().copied().chain(std::iter::repeat_n(zero, count)).chain([turns]).collect();
-        let (before, body, after): (Block, _, _) = (self.f.cursor().0, self.new_block(), self.new_block());
-        self.f.jump(body);
-        self.f.append_to(body);
-        let phis: Parts = initial.iter().map(|_| self.f.build(PHI, Type::I64, &[])).collect();
+        let (open, after) = (self.open_loop(&initial), self.new_block());
+        let phis = &open.phis;
         // One more word, because doubling the remainder can carry out of it.
         let pair: Parts = phis[..2 * count].iter().copied().chain([zero]).collect();
         let mut next = self.wide_shift(G_SHL, 64 * pair.len() as u32, &pair, one);
@@ -179,15 +177,8 @@ impl Translator<'_> {
         next[0] = self.f.binary(G_OR, next[0], bit);
         next[2 * count] = self.f.binary_with(G_ADD, phis[2 * count], -1);
         let more = self.f.compare(IntPredicate::Ne, next[2 * count], zero);
-        self.f.branch(more, body.into(), after.into());
-        for (index, &phi) in phis.iter().enumerate() {
-            self.f.replace(
-                self.f.defining_inst(phi),
-                PHI,
-                ops![Operand::def(phi), initial[index], before, next[index], body],
-            );
-        }
-        self.f.append_to(after);
+        self.f.branch(more, open.header.into(), after.into());
+        self.close_loop(&open, &initial, &next, after);
         [Parts::from_slice(&next[count..2 * count]), Parts::from_slice(&next[..count])]
     }
 }

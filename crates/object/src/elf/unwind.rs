@@ -1,6 +1,7 @@
 //! Builds `.eh_frame`: a common entry for each personality routine, and an entry for each function.
 
 use super::layout::Place;
+use crate::leb128::{push_signed, push_unsigned};
 use crate::{Cfi, Fragment, Unwinding};
 
 const ADVANCE_LOC: u8 = 0x40;
@@ -61,8 +62,8 @@ impl UnwindTable {
         self.common.push((personality, start));
         self.bytes.extend_from_slice(b"\0\0\0\0\0\0\0\0\x01");
         self.bytes.extend_from_slice(if personality.is_some() { b"zPLR\0" } else { b"zR\0" });
-        self.unsigned(facts.code_factor.into());
-        self.signed(facts.data_factor.into());
+        push_unsigned(&mut self.bytes, facts.code_factor.into());
+        push_signed(&mut self.bytes, facts.data_factor.into());
         self.bytes.push(facts.return_address);
         match personality {
             Some(pointer) => {
@@ -103,17 +104,17 @@ impl UnwindTable {
                 } else {
                     self.with_register(DEF_CFA, register);
                 }
-                self.unsigned(offset);
+                push_unsigned(&mut self.bytes, offset);
             }
             Cfi::Offset { register, offset } => {
                 debug_assert!(offset % facts.data_factor == 0);
                 let factored = offset / facts.data_factor;
                 if register < 64 && factored >= 0 {
                     self.bytes.push(OFFSET | register as u8);
-                    self.unsigned(factored as u64);
+                    push_unsigned(&mut self.bytes, factored as u64);
                 } else {
                     self.with_register(OFFSET_EXTENDED_SF, register);
-                    self.signed(factored.into());
+                    push_signed(&mut self.bytes, factored.into());
                 }
             }
             Cfi::Restore { register: register @ 0..64 } => self.bytes.push(RESTORE | register as u8),
@@ -128,22 +129,6 @@ impl UnwindTable {
 
     fn with_register(&mut self, instruction: u8, register: u16) {
         self.bytes.push(instruction);
-        self.unsigned(register.into());
-    }
-
-    fn unsigned(&mut self, mut value: u64) {
-        while value >= 0x80 {
-            self.bytes.push(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.bytes.push(value as u8);
-    }
-
-    fn signed(&mut self, mut value: i64) {
-        while !(-64..64).contains(&value) {
-            self.bytes.push(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.bytes.push(value as u8 & 0x7f);
+        push_unsigned(&mut self.bytes, register.into());
     }
 }
