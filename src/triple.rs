@@ -26,7 +26,7 @@ impl Architecture {
                 .find(|part| part.ends_with("ilp32") || OTHER_SYSTEMS.iter().any(|system| part.starts_with(system)))
             {
                 Some(_) => Err(Error::new(format!(
-                    "the target {triple:?} is not supported: AArch64 code is for 64-bit ELF systems"
+                    "the target {triple:?} is not supported: AArch64 code is for 64-bit ELF systems, not Mach-O or COFF"
                 ))),
                 None => Ok(Self::AArch64),
             },

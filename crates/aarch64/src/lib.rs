@@ -7,6 +7,7 @@
 
 mod abi;
 mod emit;
+mod features;
 mod legalize;
 mod machine;
 mod passes;
@@ -21,6 +22,8 @@ use tercet_codegen::passes::{
 };
 use tercet_codegen::{Compiled, Context, Format, Pass, Pipeline, Settings, Shared, translate};
 use tercet_ir::{Module, Result};
+
+pub use crate::features::Features;
 
 pub const DATA_LAYOUT: &str =
     "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32";
@@ -91,7 +94,7 @@ pub fn compile(module: &Module<'_>, settings: &Settings) -> Result<Compiled> {
     let output = output::Settings { text, pic, function_sections, data_sections, machine: &tercet_object::AARCH64 };
     let plan = Plan::new(module, &output)?;
     tercet_codegen::compile(
-        &Shared::new(module, settings, &legalize::AArch64),
+        &Shared::new(module, settings, &legalize::AArch64::new(module, settings)?),
         &PIPELINE,
         || State { names: plan.names().clone(), ..State::default() },
         |fragments| plan.finish(fragments),

@@ -1,9 +1,30 @@
-//! Refuses the processors, features and attributes that would need other code than this target makes.
-//!
-//! The code is plain ARMv8.0 with Advanced SIMD, so naming a later processor or more features changes nothing.
+//! What the processor, the features and a function's attributes ask for, and the refusal of what cannot be given.
 
-use tercet_codegen::{Context, FramePointer, Settings, unsupported};
-use tercet_ir::{FunctionFlags, Module, Op, Result};
+use tercet_codegen::{Context, FramePointer, Settings, Translator, unsupported};
+use tercet_ir::{FunctionAttributes, FunctionFlags, Module, Op, Result};
+
+pub use crate::features::Features;
+
+impl Features {
+    /// Those of the function in hand.
+    pub fn of(cx: &Context<'_>) -> Self {
+        Self::from_bits_retain(cx.subtarget().features())
+    }
+
+    /// Those of the function that is being translated.
+    pub fn in_translation(t: &Translator<'_>) -> Self {
+        Self::from_bits_retain(t.features())
+    }
+
+    /// A function's own processor replaces that of `-mcpu`, and `-mattr` has the last word. Front ends of other
+    /// versions name features that no longer exist, so an attribute may hold unknown ones.
+    pub fn chosen(attributes: Option<&FunctionAttributes<'_>>, settings: &Settings) -> Result<Self> {
+        let own = |key| attributes.and_then(|attributes| attributes.get(key));
+        let switches = own("target-features").into_iter().flat_map(|list| list.split(','));
+        let processor = Self::of_processor(own("target-cpu").unwrap_or(&settings.cpu))?;
+        Ok(switches.chain(settings.features.iter().map(String::as_str)).fold(processor, Self::switched))
+    }
+}
 
 /// Features whose presence or absence would change the code's meaning.
 fn check_feature(feature: &str) -> Result<()> {
@@ -14,7 +35,10 @@ fn check_feature(feature: &str) -> Result<()> {
 }
 
 pub fn check_module(module: &Module<'_>, settings: &Settings) -> Result<()> {
-    settings.features.iter().try_for_each(|feature| check_feature(feature))?;
+    settings
+        .features
+        .iter()
+        .try_for_each(|feature| Features::check_name(feature).and_then(|()| check_feature(feature)))?;
     // LLVM's number for the small code model is 1.
     if module.flag("Code Model").is_some_and(|model| model > 1) {
         return unsupported("a code model other than the small one");

@@ -69,6 +69,12 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// The target as the attributes of the function in hand have it.
+    pub fn subtarget(&self) -> &'a dyn Target {
+        let target = self.shared.target;
+        self.shared.module.global(self.id).function().and_then(|header| target.subtarget(header)).unwrap_or(target)
+    }
+
     pub fn update_flow(&mut self) {
         self.flow.compute(&self.f, Graph::Branches);
         self.dominators_stale = true;

@@ -82,6 +82,16 @@ pub trait Target: Sync {
 
     fn rules(&self) -> &'static Rules;
 
+    /// The target that translates a function, if its attributes can ask for another processor than the module's.
+    fn subtarget(&self, _function: &tercet_ir::Function) -> Option<&dyn Target> {
+        None
+    }
+
+    /// The processor's features, in bits whose meaning is the target's own.
+    fn features(&self) -> u64 {
+        0
+    }
+
     /// The legal vector type whose lanes hold this vector's, or `None` if it is taken apart into scalars. Integer
     /// lanes may be wider than the vector's, and as many parts are used as the lanes need.
     fn vector_part(&self, vector: Type) -> Option<Type>;

@@ -66,5 +66,5 @@ pub const AARCH64: Machine = Machine {
     no_op: 0xd503_201f_u32.to_le_bytes(),
     mapping_symbols: true,
     preferred_integer_align: 4,
-    preamble: "\t.arch\tarmv8-a+crc+lse+rcpc+fp16+aes+sha2\n",
+    preamble: "\t.arch\tarmv8.6-a+crc+lse+rcpc+fp16+fp16fml+aes+sha2+sha3+sm4+rng+memtag\n",
 };

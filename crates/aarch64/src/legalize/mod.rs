@@ -5,13 +5,26 @@ pub mod system;
 
 use tercet_aarch64_isa::op::*;
 use tercet_codegen::{CallSite, Parts, Passed, Rules, Settings, Target, TargetIntrinsic, Translator};
-use tercet_ir::{GlobalId, Result, RmwOp, Type};
+use tercet_ir::{GlobalId, Module, Result, RmwOp, Type};
 use tercet_mir::generic::*;
 use tercet_mir::{Function, Inst, Machine, Opcode, Operand, Reg};
 
+use crate::features::Features;
 use crate::{abi, machine, select};
 
-pub struct AArch64;
+pub struct AArch64 {
+    features: Features,
+    /// For each of the module's sets of attributes, the target of the functions that have it.
+    subtargets: Vec<AArch64>,
+}
+
+impl AArch64 {
+    pub fn new(module: &Module<'_>, settings: &Settings) -> Result<Self> {
+        let with = |attributes| Ok(Self { features: Features::chosen(attributes, settings)?, subtargets: Vec::new() });
+        let own = with(None)?;
+        Ok(Self { subtargets: module.function_attributes.iter().map(Some).map(with).collect::<Result<_>>()?, ..own })
+    }
+}
 
 static RULES: Rules = Rules {
     narrowest_int: 32,
@@ -33,6 +46,14 @@ impl Target for AArch64 {
 
     fn rules(&self) -> &'static Rules {
         &RULES
+    }
+
+    fn subtarget(&self, function: &tercet_ir::Function) -> Option<&dyn Target> {
+        Some(self.subtargets.get(function.attributes as usize)?)
+    }
+
+    fn features(&self) -> u64 {
+        self.features.bits()
     }
 
     /// A short vector of integers gets wider lanes, and any other more lanes, until it fills a register. That is also

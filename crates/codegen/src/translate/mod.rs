@@ -93,6 +93,7 @@ pub struct Translator<'a> {
 pub fn translate(cx: &mut Context<'_>) -> Result<()> {
     let (shared, global) = (cx.shared, cx.shared.module.global(cx.id));
     let Some(header) = global.function() else { return Ok(()) };
+    let target = cx.subtarget();
     cx.f.clear();
     let buffers = &mut cx.translation;
     refill(&mut buffers.locals, cx.body.insts.len(), 0);
@@ -108,7 +109,7 @@ pub fn translate(cx: &mut Context<'_>) -> Result<()> {
         result_address: None,
         variadic_state: Parts::new(),
         shared,
-        target: shared.target,
+        target,
         rules: shared.target.rules(),
         buffers,
         function_number: cx.id.0,
@@ -163,6 +164,11 @@ impl<'a> Translator<'a> {
     #[inline]
     pub fn optimizes(&self) -> bool {
         self.optimize
+    }
+
+    /// See [`Target::features`].
+    pub fn features(&self) -> u64 {
+        self.target.features()
     }
 
     #[inline]
