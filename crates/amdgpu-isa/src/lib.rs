@@ -1,4 +1,4 @@
-//! The AMDGPU instruction table, from which encoding, decoding and printing follow.
+//! The AMDGPU instruction table, from which encoding, decoding, printing and parsing follow.
 //!
 //! Internal to tercet, and dependent only on `tercet-mir`. The rows are in `table/`, and are expanded into constants
 //! when the crate is built. The table says what can be encoded. Limits that the bits do not impose, such as the constant
@@ -13,6 +13,7 @@
 //! let code = isa.encode(&add).unwrap();
 //! assert_eq!(code.bytes(), [2, 6, 2, 2]);
 //! assert_eq!(isa.decode(code.bytes()).unwrap().first, add);
+//! assert_eq!(isa.parse("v_add_f32 v1, s2, v3"), Ok(add));
 //! ```
 
 mod decode;
@@ -21,6 +22,7 @@ mod instruction;
 mod layout;
 mod opcode;
 mod operand;
+mod parse;
 mod print;
 mod processor;
 mod row;

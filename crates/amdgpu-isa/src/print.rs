@@ -7,8 +7,8 @@ use crate::Slot::{self, *};
 use crate::operand::FLOATS;
 use crate::{Encoding, Format, Generation, Instruction, Isa, Op, Operand, Traits, Type, WaitCounts, reg};
 
-const SELECTORS: [&str; 8] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD", "7"];
-const UNUSED: [&str; 4] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE", "3"];
+pub(crate) const SELECTORS: [&str; 8] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD", "7"];
+pub(crate) const UNUSED: [&str; 4] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE", "3"];
 
 /// An instruction's text. The halves of a VOPD pair are printed one by one, with ` :: ` between.
 pub struct Assembly<'a> {

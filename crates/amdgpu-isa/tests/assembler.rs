@@ -1,5 +1,5 @@
 //! Every row, in every encoding and generation that has it, must print as text that llvm-mc turns into our bytes, and
-//! those bytes must decode to the same instruction.
+//! those bytes must decode, and the text parse, to the same instruction.
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -183,7 +183,7 @@ fn variations(isa: Isa, sample: Instruction) -> Vec<Instruction> {
     all
 }
 
-/// The text and the bytes of every sample, each of which has been seen to decode.
+/// The text and the bytes of every sample, each of which has been seen to decode and to parse.
 fn samples(isa: Isa) -> Vec<(String, Vec<u8>)> {
     let mut all = Vec::new();
     for row in &ROWS {
@@ -194,6 +194,7 @@ fn samples(isa: Isa) -> Vec<(String, Vec<u8>)> {
                 let code = isa.encode(&sample).unwrap_or_else(|| panic!("{text} has no encoding"));
                 let decoded = isa.decode(code.bytes()).map(|decoded| (decoded.first, decoded.length));
                 assert_eq!(decoded, Some((sample, code.bytes().len())), "{text}");
+                assert_eq!(isa.parse(&text), Ok(sample), "{text}");
                 all.push((text, code.bytes().to_vec()));
             }
         }
@@ -205,7 +206,9 @@ fn samples(isa: Isa) -> Vec<(String, Vec<u8>)> {
                 if let Some(code) = isa.encode_dual(&first, &second) {
                     let decoded = isa.decode(code.bytes()).unwrap();
                     assert_eq!((decoded.first, decoded.second), (first, Some(second)));
-                    all.push((format!("{} :: {}", isa.display(&first), isa.display(&second)), code.bytes().to_vec()));
+                    let text = format!("{} :: {}", isa.display(&first), isa.display(&second));
+                    assert_eq!(ours(isa, &text).as_deref(), Ok(code.bytes()));
+                    all.push((text, code.bytes().to_vec()));
                 }
             }
         }
@@ -232,6 +235,60 @@ fn every_row_agrees_with_llvm_mc() {
         }
     }
     assert!(wrong.is_empty(), "{} disagree:\n{}", wrong.len(), wrong.join("\n"));
+}
+
+fn ours(isa: Isa, text: &str) -> Result<Vec<u8>, String> {
+    Ok(isa.assemble(text)?.into_iter().flat_map(u32::to_le_bytes).collect())
+}
+
+/// On each processor, a line gives llvm-mc's bytes or is refused by both.
+#[test]
+fn written_forms_agree_with_llvm_mc() {
+    let lines: Vec<_> = include_str!("forms.s").lines().collect();
+    let (mut wrong, mut accepted) = (Vec::new(), 0);
+    let wide = ["gfx700", "gfx803", "gfx900", "gfx942", "gfx1100"];
+    for isa in wide.map(|name| isa(name, 64)).into_iter().chain([isa("gfx1030", 32)]) {
+        for (line, theirs) in lines.iter().zip(assemble(isa, &lines)) {
+            let ours = ours(isa, line);
+            accepted += usize::from(ours.is_ok());
+            if ours.as_ref().ok() != theirs.as_ref().ok() {
+                wrong.push(format!("{}: {line}: {ours:02x?}, but llvm-mc gives {theirs:02x?}", isa.processor.name()));
+            }
+        }
+    }
+    assert!(wrong.is_empty() && accepted > 3 * lines.len(), "{} disagree:\n{}", wrong.len(), wrong.join("\n"));
+}
+
+#[test]
+fn blocks_agree_with_llvm_mc() {
+    let text = "; a comment\n count = 2\n.set step, count * 40\n.Ltop: s_nop 0 // another\n1:\n.rept count\n\
+        s_cbranch_scc0 1f\n.rept 3\n s_add_u32 s0, s0, step + 1\n.endr\n s_cbranch_execz 1b\n1:\n.endr\n\
+        .rept 0\n nonsense\n.rept 2\n.endr\n.endr\n s_branch .Lend\n.long 1, -1\n.quad 0x123456789\n.space 8\n\
+        .p2align 6\n s_cbranch_vccnz .Ltop\n s_branch 3\n.Lend:\n s_endpgm\n";
+    let bytes = ours(isa("gfx900", 64), text).unwrap();
+    let object = llvm_mc(&["-mcpu=gfx900", "-filetype=obj"], text).stdout;
+    assert!(bytes.len() == 140 && object.windows(bytes.len()).any(|window| window == bytes), "{bytes:02x?}");
+}
+
+#[test]
+fn bad_blocks_are_refused() {
+    for (text, cause) in [
+        ("s_branch nowhere", "does not define"),
+        ("s_branch 1b\n1:", "does not define"),
+        ("a:\na:", "defined twice"),
+        ("s_branch far\n.space 0x20000\nfar:", "too far"),
+        (".rept 2\ns_nop 0", "no `.endr`"),
+        (".endr", "not supported"),
+        (".rept 9999\n.rept 9999\n.endr\n.endr", "too long"),
+        (".long 1 / 0", "no value"),
+        (&format!(".long {}", "(".repeat(9999)), "too deeply"),
+        ("v_frob v0", "not a known instruction of gfx900"),
+        ("v_add_f32 v0, s0, s1", "constant bus"),
+        ("v_mov_b32 v0, \u{e9}", "expected a number"),
+    ] {
+        let error = isa("gfx900", 64).assemble(text).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
 }
 
 #[test]
