@@ -6,6 +6,7 @@
 
 mod alias;
 mod encode;
+pub mod family;
 mod field;
 mod immediate;
 mod print;

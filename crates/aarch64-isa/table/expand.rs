@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::fmt::Arguments;
 
+use crate::families::Families;
 use crate::field::Field;
 
 #[derive(Default)]
 pub struct Table {
     count: usize,
+    families: Families,
     opcodes: String,
     info: String,
     rows: String,
@@ -48,6 +50,15 @@ impl Table {
              syntax_start: {syntax_start}, syntax_length: {syntax_length} }},\n"
         );
         self.count += 1;
+    }
+
+    /// Makes the next row a member of a family.
+    pub fn join(&mut self, family: &str, arrangement: usize) {
+        self.families.join(family, arrangement, self.count);
+    }
+
+    pub fn families(&self) -> String {
+        self.families.source(self.count)
     }
 
     pub fn opcodes(&self) -> &str {

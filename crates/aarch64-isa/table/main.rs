@@ -18,6 +18,7 @@ macro_rules! row {
 mod atomic;
 mod control;
 mod expand;
+mod families;
 #[path = "../src/field.rs"]
 mod field;
 mod float;
@@ -38,5 +39,6 @@ fn main() -> io::Result<()> {
     simd::rows(&mut table);
     let folder = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
     fs::write(Path::new(&folder).join("opcodes.rs"), table.opcodes())?;
+    fs::write(Path::new(&folder).join("families.rs"), table.families())?;
     fs::write(Path::new(&folder).join("rows.rs"), table.rows())
 }

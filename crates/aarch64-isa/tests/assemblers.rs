@@ -131,7 +131,7 @@ fn check_words(cases: &[Case], assembler: &str) {
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
-const LLVM_MC: &str = "llvm-mc-22 -triple=aarch64 -mattr=+v8.3a,+fullfp16,+aes,+sha2";
+const LLVM_MC: &str = "llvm-mc-22 -triple=aarch64 -mattr=+v8.6a,+fp16fml,+aes,+sha3,+sm4";
 
 #[test]
 fn llvm_mc_gives_the_same_words() {
@@ -143,7 +143,7 @@ fn gnu_as_gives_the_same_words() {
     let mut cases = cases();
     // GNU as leaves every page distance to the linker.
     cases.retain(|case| case.opcode != op::ADRP || case.operands[1] == 0);
-    check_words(&cases, "aarch64-linux-gnu-as -march=armv8.3-a+fp16+crypto");
+    check_words(&cases, "aarch64-linux-gnu-as -march=armv8.6-a+fp16+crypto+sha3+sm4");
 }
 
 #[test]
@@ -153,6 +153,8 @@ fn names_and_operands_are_llvms() {
     cases.retain(|case| {
         !matches!((case.opcode, &*case.operands), (op::TBZX | op::TBNZX, [_, 0..32, _]) | (op::HINT, _))
     });
+    // It has an operand for the rotation of complex numbers.
+    cases.retain(|case| !["FCADD", "FCMLA"].iter().any(|stem| name(case.opcode).starts_with(stem)));
     let listing = run(source(&cases).path(), &format!("{LLVM_MC} --show-inst all.s"));
     let instructions: Vec<&str> = listing.split("<MCInst #").skip(1).collect();
     assert_eq!(instructions.len(), cases.len());

@@ -36,19 +36,19 @@ const SAME: &[Family] = &[
 
 #[rustfmt::skip]
 const SAME_FLOAT: &[Family] = &[
-    ("FMAXNM", 24, VECTOR_SD),      ("FMINNM", A | 24, VECTOR_SD),
-    ("FMAXNMP", U | 24, VECTOR_SD), ("FMINNMP", U | A | 24, VECTOR_SD),
-    ("FMLA", TIED | 25, VECTOR_SD), ("FMLS", TIED | A | 25, VECTOR_SD),
-    ("FADD", 26, VECTOR_SD),        ("FSUB", A | 26, VECTOR_SD),
-    ("FADDP", U | 26, VECTOR_SD),   ("FABD", U | A | 26, ALL_SD),
-    ("FMULX", 27, ALL_SD),          ("FMUL", U | 27, VECTOR_SD),
-    ("FCMEQ", 28, ALL_SD),
-    ("FCMGE", U | 28, ALL_SD),      ("FCMGT", U | A | 28, ALL_SD),
-    ("FACGE", U | 29, ALL_SD),      ("FACGT", U | A | 29, ALL_SD),
-    ("FMAX", 30, VECTOR_SD),        ("FMIN", A | 30, VECTOR_SD),
-    ("FMAXP", U | 30, VECTOR_SD),   ("FMINP", U | A | 30, VECTOR_SD),
-    ("FRECPS", 31, ALL_SD),         ("FRSQRTS", A | 31, ALL_SD),
-    ("FDIV", U | 31, VECTOR_SD),
+    ("FMAXNM", 24, VECTOR_HSD),      ("FMINNM", A | 24, VECTOR_HSD),
+    ("FMAXNMP", U | 24, VECTOR_HSD), ("FMINNMP", U | A | 24, VECTOR_HSD),
+    ("FMLA", TIED | 25, VECTOR_HSD), ("FMLS", TIED | A | 25, VECTOR_HSD),
+    ("FADD", 26, VECTOR_HSD),        ("FSUB", A | 26, VECTOR_HSD),
+    ("FADDP", U | 26, VECTOR_HSD),   ("FABD", U | A | 26, ALL_HSD),
+    ("FMULX", 27, ALL_HSD),          ("FMUL", U | 27, VECTOR_HSD),
+    ("FCMEQ", 28, ALL_HSD),
+    ("FCMGE", U | 28, ALL_HSD),      ("FCMGT", U | A | 28, ALL_HSD),
+    ("FACGE", U | 29, ALL_HSD),      ("FACGT", U | A | 29, ALL_HSD),
+    ("FMAX", 30, VECTOR_HSD),        ("FMIN", A | 30, VECTOR_HSD),
+    ("FMAXP", U | 30, VECTOR_HSD),   ("FMINP", U | A | 30, VECTOR_HSD),
+    ("FRECPS", 31, ALL_HSD),         ("FRSQRTS", A | 31, ALL_HSD),
+    ("FDIV", U | 31, VECTOR_HSD),
 ];
 
 #[rustfmt::skip]
@@ -80,7 +80,7 @@ const NARROW: &[Family] = &[
 const BY_LANE: &[Family] = &[
     ("MLA", TIED | U, VECTOR_HS), ("MLS", TIED | U | 4, VECTOR_HS), ("MUL", 8, VECTOR_HS),
     ("SQDMULH", 12, ALL_HS),      ("SQRDMULH", 13, ALL_HS),
-    ("FMLA", TIED | 1, ALL_SD),   ("FMLS", TIED | 5, ALL_SD),       ("FMUL", 9, ALL_SD), ("FMULX", U | 9, ALL_SD),
+    ("FMLA", TIED | 1, ALL_HSD),   ("FMLS", TIED | 5, ALL_HSD),       ("FMUL", 9, ALL_HSD), ("FMULX", U | 9, ALL_HSD),
 ];
 
 #[rustfmt::skip]
@@ -92,20 +92,34 @@ const LONG_BY_LANE: &[Family] = &[
 
 pub fn rows(t: &mut Table) {
     for (op, code, s) in members(SAME) {
-        add(t, &format!("{op}{s}"), op, 0x0e20_0400 | s.bits() | place(code, 11), &[s.at(0), s.at(5), s.at(16)]);
+        add(
+            join(t, op, s),
+            &format!("{op}{s}"),
+            op,
+            0x0e20_0400 | s.bits() | place(code, 11),
+            &[s.at(0), s.at(5), s.at(16)],
+        );
     }
     for (op, code, s) in members(SAME_FLOAT) {
         let shape = if s.is_scalar() { s.element_bits().to_string() } else { s.float_name() };
-        let bits = 0x0e20_0400 | s.float_bits() | place(code, 11);
-        add(t, &format!("{op}{shape}"), op, bits, &[s.at(0), s.at(5), s.at(16)]);
+        let bits = s.float_bits()
+            | if s.size == 1 { 0x0e00_0400 | place(code & !24, 11) } else { 0x0e20_0400 | place(code, 11) };
+        add(join(t, op, s), &format!("{op}{shape}"), op, bits, &[s.at(0), s.at(5), s.at(16)]);
     }
     two_widths(t);
     for (op, code, s) in members(BY_LANE) {
-        by_lane(t, &format!("{op}{s}_indexed"), op, code, s, s);
+        by_lane(join(t, &format!("{op}_LANE"), s), &format!("{op}{s}_indexed"), op, code, s, s);
     }
     for (op, code, s) in members(LONG_BY_LANE) {
         let named = if s.is_scalar() { s.widened() } else { s };
-        by_lane(t, &format!("{op}{named}_indexed"), &s.half_mnemonic(op), code, s.widened(), s);
+        by_lane(
+            join(t, &format!("{op}_LANE"), s),
+            &format!("{op}{named}_indexed"),
+            &s.half_mnemonic(op),
+            code,
+            s.widened(),
+            s,
+        );
     }
 }
 
@@ -114,18 +128,36 @@ fn two_widths(t: &mut Table) {
     for (op, code, s) in members(LONG) {
         let wide = s.widened();
         let name = if s.is_scalar() { format!("{op}i{}", s.element_bits()) } else { format!("{op}{s}_{wide}") };
-        add(t, &name, &s.half_mnemonic(op), bits(code, s), &[wide.at(0), s.at(5), s.at(16)]);
+        add(join(t, op, s), &name, &s.half_mnemonic(op), bits(code, s), &[wide.at(0), s.at(5), s.at(16)]);
     }
     for (op, code, s) in members(WIDE) {
         let wide = s.widened();
-        add(t, &format!("{op}{s}_{wide}"), &s.half_mnemonic(op), bits(code, s), &[wide.at(0), wide.at(5), s.at(16)]);
+        add(
+            join(t, op, s),
+            &format!("{op}{s}_{wide}"),
+            &s.half_mnemonic(op),
+            bits(code, s),
+            &[wide.at(0), wide.at(5), s.at(16)],
+        );
     }
     for (op, code, s) in members(NARROW) {
         let (wide, bits) = (s.widened(), bits(code, s) | s.narrowing_bits());
-        add(t, &format!("{op}{wide}_{s}"), &s.half_mnemonic(op), bits, &[s.at(0), wide.at(5), wide.at(16)]);
+        add(
+            join(t, op, s),
+            &format!("{op}{wide}_{s}"),
+            &s.half_mnemonic(op),
+            bits,
+            &[s.at(0), wide.at(5), wide.at(16)],
+        );
     }
     for s in shapes(VECTOR_B) {
-        add(t, &format!("PMULL{s}"), &s.half_mnemonic("PMULL"), bits(14, s), &[s.widened().at(0), s.at(5), s.at(16)]);
+        add(
+            join(t, "PMULL", s),
+            &format!("PMULL{s}"),
+            &s.half_mnemonic("PMULL"),
+            bits(14, s),
+            &[s.widened().at(0), s.at(5), s.at(16)],
+        );
     }
 }
 
@@ -137,5 +169,6 @@ fn by_lane(t: &mut Table, name: &str, mnemonic: &str, code: u32, result: Shape, 
     if s.size == 1 {
         source.0 = field(Kind::Vector { class: Q, limit: 16 }, 16, 4);
     }
-    add(t, name, mnemonic, 0x0f00_0000 | s.bits() | place(code, 12), &[result.at(0), s.at(5), source, bare(lane)]);
+    let shape = if s.size == 1 && name.starts_with('F') { s.form() } else { s.bits() };
+    add(t, name, mnemonic, 0x0f00_0000 | shape | place(code, 12), &[result.at(0), s.at(5), source, bare(lane)]);
 }

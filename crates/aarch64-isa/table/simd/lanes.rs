@@ -12,7 +12,13 @@ pub(super) const LIST_LENGTHS: [(&str, u8); 4] = [("One", 1), ("Two", 2), ("Thre
 
 pub fn rows(t: &mut Table) {
     for (op, code, s) in members(PERMUTATIONS) {
-        add(t, &format!("{op}{s}"), op, 0x0e00_0800 | s.bits() | place(code, 12), &[s.at(0), s.at(5), s.at(16)]);
+        add(
+            join(t, op, s),
+            &format!("{op}{s}"),
+            op,
+            0x0e00_0800 | s.bits() | place(code, 12),
+            &[s.at(0), s.at(5), s.at(16)],
+        );
     }
     for s in shapes(VECTOR_B) {
         let start = bare(unsigned(11, s.lanes.ilog2() as u8));
@@ -20,8 +26,8 @@ pub fn rows(t: &mut Table) {
         for (length, count) in LIST_LENGTHS {
             let table = bare(field(Kind::List { class: Q, count, lanes: 16, element: B }, 5, 5));
             let (bits, operands) = (0x0e00_0000 | s.form() | u32::from(count - 1) << 13, [s.at(0), table, s.at(16)]);
-            add(t, &format!("TBL{s}{length}"), "TBL", bits, &operands);
-            add(t, &format!("TBX{s}{length}"), "TBX", bits | TIED | 0x1000, &operands);
+            add(join(t, &format!("TBL{count}"), s), &format!("TBL{s}{length}"), "TBL", bits, &operands);
+            add(join(t, &format!("TBX{count}"), s), &format!("TBX{s}{length}"), "TBX", bits | TIED | 0x1000, &operands);
         }
     }
     copies(t);
@@ -35,13 +41,19 @@ fn copies(t: &mut Table) {
     let general = |s: Shape, at| bare(register(if s.size == 3 { X } else { W }, at));
     for s in shapes(VECTORS) {
         let bits = s.form() | imm5(s);
-        add(t, &format!("DUP{s}lane"), "DUP", 0x0e00_0400 | bits, &[s.at(0), s.element_at(5), lane(s)]);
-        add(t, &format!("DUP{s}gpr"), "DUP", 0x0e00_0c00 | bits, &[s.at(0), general(s, 5)]);
+        add(
+            join(t, "DUP_LANE", s),
+            &format!("DUP{s}lane"),
+            "DUP",
+            0x0e00_0400 | bits,
+            &[s.at(0), s.element_at(5), lane(s)],
+        );
+        add(join(t, "DUP", s), &format!("DUP{s}gpr"), "DUP", 0x0e00_0c00 | bits, &[s.at(0), general(s, 5)]);
     }
     for s in shapes(ALL).filter(|shape| shape.is_scalar()) {
         let (width, bits) = (s.element_bits(), imm5(s));
         let from_lane = |result| [result, s.element_at(5), lane(s)];
-        add(t, &format!("DUPi{width}"), "MOV", 0x5e00_0400 | bits, &from_lane(s.at(0)));
+        add(join(t, "DUP_LANE", s), &format!("DUPi{width}"), "MOV", 0x5e00_0400 | bits, &from_lane(s.at(0)));
         let (mnemonic, q) = (if s.size < 2 { "UMOV" } else { "MOV" }, u32::from(s.size == 3) << 30);
         add(t, &format!("UMOVvi{width}"), mnemonic, 0x0e00_3c00 | q | bits, &from_lane(general(s, 0)));
         for (c, sf, to) in WIDTHS.into_iter().filter(|&(.., to)| to > width) {

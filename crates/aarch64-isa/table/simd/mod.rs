@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod crypto;
+mod extensions;
 mod lanes;
 mod shift;
 mod structure;
@@ -18,6 +19,7 @@ pub fn rows(t: &mut Table) {
     lanes::rows(t);
     structure::rows(t);
     crypto::rows(t);
+    extensions::rows(t);
 }
 
 // A family's code is its `opcode` field with any of these. The first two are the instruction's own bits.
@@ -29,17 +31,20 @@ const TIED: u32 = 1 << 31;
 /// A set of shapes has a bit for each element size: the low four for vectors, the high four for scalars.
 type Shapes = u8;
 const VECTOR_B: Shapes = 0x01;
+const VECTOR_H: Shapes = 0x02;
 const VECTOR_BH: Shapes = 0x03;
 const VECTOR_S: Shapes = 0x04;
 const VECTOR_HS: Shapes = 0x06;
 const VECTOR_BHS: Shapes = 0x07;
 const VECTOR_SD: Shapes = 0x0c;
+const VECTOR_HSD: Shapes = 0x0e;
 const VECTORS: Shapes = 0x0f;
 const VECTORS_AND_D: Shapes = 0x8f;
-const SCALAR_SD: Shapes = 0xc0;
+const SCALAR_HSD: Shapes = 0xe0;
 const ALL_HS: Shapes = 0x66;
 const ALL_BHS: Shapes = 0x77;
 const ALL_SD: Shapes = 0xcc;
+const ALL_HSD: Shapes = 0xee;
 const ALL: Shapes = 0xff;
 
 type Family = (&'static str, u32, Shapes);
@@ -72,6 +77,21 @@ type Written = (Field, String);
 
 fn bare(field: Field) -> Written {
     (field, String::new())
+}
+
+fn followed((field, suffix): Written, number: &str) -> Written {
+    (field, format!("{suffix}, #{number}"))
+}
+
+/// Makes the next row the member of a family for this shape.
+fn join<'a>(t: &'a mut Table, family: &str, s: Shape) -> &'a mut Table {
+    let arrangement = match (s.is_scalar(), s.size) {
+        (scalar, 3) => 6 + u8::from(scalar),
+        (true, size) => 8 + size,
+        (false, size) => 2 * size + u8::from(s.is_full()),
+    };
+    t.join(family, arrangement.into());
+    t
 }
 
 impl Shape {
@@ -121,6 +141,11 @@ impl Shape {
         self.form() | u32::from(self.size & 1) << 22
     }
 
+    /// For an operation on one vector, where `half` has an encoding of its own.
+    fn unary_float_bits(self) -> u32 {
+        self.float_bits() | if self.size == 1 { 0x18_0000 } else { 0 }
+    }
+
     fn float_name(self) -> String {
         format!("v{}f{}", self.lanes, self.element_bits())
     }
@@ -160,6 +185,10 @@ impl fmt::Display for Shape {
 
 /// Adds a row whose text lists its operands in order. [`TIED`] in `bits` repeats the result as the first input.
 fn add(t: &mut Table, name: &str, mnemonic: &str, bits: u32, operands: &[Written]) {
+    add_row(t, name, mnemonic, bits & !TIED, bits & TIED != 0, operands);
+}
+
+fn add_row(t: &mut Table, name: &str, mnemonic: &str, bits: u32, is_tied: bool, operands: &[Written]) {
     let mut syntax = mnemonic.to_lowercase();
     let mut fields = Vec::new();
     for (field, suffix) in operands {
@@ -170,11 +199,11 @@ fn add(t: &mut Table, name: &str, mnemonic: &str, bits: u32, operands: &[Written
             _ => format!("{} ${index}{suffix}", if index == 0 { "" } else { "," }),
         };
         fields.push(*field);
-        if index == 0 && bits & TIED != 0 {
+        if index == 0 && is_tied {
             fields.push(tied(0));
         }
     }
     let reads_register = |field: &Field| !matches!(field.kind, Kind::Number { .. } | Kind::Float | Kind::ByteMask);
     let properties = if reads_register(&fields[1]) { "" } else { "CONSTANT" };
-    row!(t, "{name}", bits & !TIED, "{syntax}", fields, properties);
+    row!(t, "{name}", bits, "{syntax}", fields, properties);
 }

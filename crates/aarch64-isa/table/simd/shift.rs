@@ -9,8 +9,8 @@ const RIGHT: &[Family] = &[
     ("SRSHR", 4, VECTORS_AND_D),        ("URSHR", U | 4, VECTORS_AND_D),
     ("SRSRA", TIED | 6, VECTORS_AND_D), ("URSRA", TIED | U | 6, VECTORS_AND_D),
     ("SRI", TIED | U | 8, VECTORS_AND_D),
-    ("SCVTF", 28, ALL_SD),              ("UCVTF", U | 28, ALL_SD),
-    ("FCVTZS", 31, ALL_SD),             ("FCVTZU", U | 31, ALL_SD),
+    ("SCVTF", 28, ALL_HSD),              ("UCVTF", U | 28, ALL_HSD),
+    ("FCVTZS", 31, ALL_HSD),             ("FCVTZU", U | 31, ALL_HSD),
 ];
 
 #[rustfmt::skip]
@@ -36,16 +36,28 @@ pub fn rows(t: &mut Table) {
     let right = |s: Shape| bare(negated(s.element_bits(), 16, 3 + s.size));
     let left = |s: Shape| bare(unsigned(16, 3 + s.size));
     for (op, code, s) in members(RIGHT) {
-        add(t, &name(op, s), op, bits(code, s), &[s.at(0), s.at(5), right(s)]);
+        add(join(t, &format!("{op}_IMMEDIATE"), s), &name(op, s), op, bits(code, s), &[s.at(0), s.at(5), right(s)]);
     }
     for (op, code, s) in members(LEFT) {
-        add(t, &name(op, s), op, bits(code, s), &[s.at(0), s.at(5), left(s)]);
+        add(join(t, &format!("{op}_IMMEDIATE"), s), &name(op, s), op, bits(code, s), &[s.at(0), s.at(5), left(s)]);
     }
     for (op, code, s) in members(NARROW) {
         let operands = [s.at(0), s.widened().at(5), right(s)];
-        add(t, &name(op, s), &s.half_mnemonic(op), bits(code, s) | s.narrowing_bits(), &operands);
+        add(
+            join(t, &format!("{op}_IMMEDIATE"), s),
+            &name(op, s),
+            &s.half_mnemonic(op),
+            bits(code, s) | s.narrowing_bits(),
+            &operands,
+        );
     }
     for (op, code, s) in members(LONG) {
-        add(t, &name(op, s), &s.half_mnemonic(op), bits(code, s), &[s.widened().at(0), s.at(5), left(s)]);
+        add(
+            join(t, &format!("{op}_IMMEDIATE"), s),
+            &name(op, s),
+            &s.half_mnemonic(op),
+            bits(code, s),
+            &[s.widened().at(0), s.at(5), left(s)],
+        );
     }
 }

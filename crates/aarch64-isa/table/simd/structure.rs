@@ -18,20 +18,55 @@ pub fn rows(t: &mut Table) {
             let (suffix, bytes) = (format!("{length}{arrangement}"), count * (s.lanes << s.size));
             for (op, direction) in [("LD", LOAD), ("ST", 0)] {
                 let bits = 0x0c00_0000 | shape | direction;
-                access(t, &format!("{op}1"), &suffix, bits | plain << 12, &[list], bytes);
+                access(
+                    join(t, &format!("{op}1_X{count}"), s),
+                    &format!("{op}1"),
+                    &suffix,
+                    bits | plain << 12,
+                    &[list],
+                    bytes,
+                );
                 if count > 1 && !s.is_scalar() {
-                    access(t, &format!("{op}{count}"), &suffix, bits | interleaved << 12, &[list], bytes);
+                    access(
+                        join(t, &format!("{op}{count}"), s),
+                        &format!("{op}{count}"),
+                        &suffix,
+                        bits | interleaved << 12,
+                        &[list],
+                        bytes,
+                    );
                 }
             }
-            access(t, &format!("LD{count}R"), &arrangement, single | shape | LOAD | 0xc000, &[list], count << s.size);
+            access(
+                join(t, &format!("LD{count}R"), s),
+                &format!("LD{count}R"),
+                &arrangement,
+                single | shape | LOAD | 0xc000,
+                &[list],
+                count << s.size,
+            );
         }
         for (size, shape) in [(0, 0), (1, 0x4000), (2, 0x8000), (3, 0x8400)] {
             let s = Shape { size, lanes: 1 };
             let list = field(Kind::List { class: Q, count, lanes: 0, element: s.element() }, 0, 5);
             let lane = field(s.lane_kind(), 10 + size, 3 - size).and_bits_from(3 - size, 30, 1);
             let (suffix, bits) = (format!("i{}", s.element_bits()), single | shape);
-            access(t, &format!("LD{count}"), &suffix, bits | LOAD, &[list, tied(0), lane], count << size);
-            access(t, &format!("ST{count}"), &suffix, bits, &[list, lane], count << size);
+            access(
+                join(t, &format!("LD{count}_LANE"), s),
+                &format!("LD{count}"),
+                &suffix,
+                bits | LOAD,
+                &[list, tied(0), lane],
+                count << size,
+            );
+            access(
+                join(t, &format!("ST{count}_LANE"), s),
+                &format!("ST{count}"),
+                &suffix,
+                bits,
+                &[list, lane],
+                count << size,
+            );
         }
     }
 }
