@@ -45,6 +45,9 @@ impl Compiler {
         let module = Module::read(input, &mut layout)?;
         let settings = self.settings(input.len());
         let compiled = match Architecture::choose(&self.options, &module.triple)? {
+            Architecture::AArch64 if settings.loadable => {
+                return Err(tercet_ir::Error::new("-filetype=hsaco is for AMDGPU; use -filetype=obj"));
+            }
             Architecture::AArch64 => tercet_aarch64::compile(&module, &settings)?,
             Architecture::Nvptx { opencl, .. } => tercet_nvptx::compile(&module, &settings, opencl)?,
         };
@@ -59,6 +62,8 @@ impl Compiler {
         Settings {
             optimize: options.level != OptLevel::O0,
             format: if options.file_type == FileType::Assembly { Format::Text } else { Format::Object },
+            loadable: options.file_type == FileType::Hsaco,
+            code_object_version: options.code_object_version,
             pic: options.relocation == Some(Relocation::Pic),
             function_sections: options.function_sections,
             data_sections: options.data_sections,

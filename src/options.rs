@@ -21,6 +21,8 @@ pub enum FileType {
     Object,
     /// Compile, and keep nothing.
     Null,
+    /// An AMDGPU code object that is ready to load.
+    Hsaco,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +62,8 @@ pub struct Options {
     pub data_sections: bool,
     /// For functions without a `"frame-pointer"` attribute.
     pub frame_pointer: Option<FramePointer>,
+    /// The version of AMDGPU's code object format, for a module that names none.
+    pub code_object_version: Option<u32>,
     /// Checks machine IR after every pass, and the register allocation.
     pub verify: bool,
     /// Logs machine IR after every pass.

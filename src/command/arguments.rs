@@ -87,6 +87,7 @@ impl Invocation {
             FileType::Null => return None,
             _ if source.as_os_str() == STANDARD_STREAM => return Some(source.into()),
             FileType::Object => "o",
+            FileType::Hsaco => "hsaco",
             _ => "s",
         };
         if source.extension().is_some_and(|old| old == "ll" || old == "bc") {
@@ -214,7 +215,7 @@ mod tests {
             ("-enable-misched", r#"unknown flag "-enable-misched"; --help lists the flags"#),
             ("-é", r#"unknown flag "-é"; --help lists the flags"#),
             ("-Os", r#"-O takes one of 0, 1, 2, 3, not "s""#),
-            ("-filetype=exe", r#"-filetype takes one of asm, obj, null, not "exe""#),
+            ("-filetype=exe", r#"-filetype takes one of asm, obj, null, hsaco, not "exe""#),
             ("-j many", r#"-j takes a whole number, not "many""#),
             ("-time-passes=yes", r#"-time-passes takes true, false, 1 or 0, not "yes""#),
             ("-o", "-o needs a value: -o <file>"),

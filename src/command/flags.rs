@@ -40,8 +40,8 @@ pub const FLAGS: &[Flag] = &[
     flag(
         "filetype",
         "what to write (default: asm)",
-        Choice(&["asm", "obj", "null"], |run, index| {
-            run.options.file_type = [FileType::Assembly, FileType::Object, FileType::Null][index];
+        Choice(&["asm", "obj", "null", "hsaco"], |run, index| {
+            run.options.file_type = [FileType::Assembly, FileType::Object, FileType::Null, FileType::Hsaco][index];
         }),
     ),
     flag(
@@ -79,6 +79,11 @@ pub const FLAGS: &[Flag] = &[
     ),
     flag("function-sections", "give each function a section", Switch(|run, on| run.options.function_sections = on)),
     flag("data-sections", "give each variable a section", Switch(|run, on| run.options.data_sections = on)),
+    flag(
+        "amdhsa-code-object-version",
+        "for an AMDGPU module that names none",
+        Choice(&["4", "5", "6"], |run, index| run.options.code_object_version = Some(4 + index as u32)),
+    ),
     flag(
         "j",
         "how many threads compile, also as -j4 (default, or 0: one for each core)",

@@ -18,6 +18,9 @@ pub enum FramePointer {
 pub struct Settings {
     pub optimize: bool,
     pub format: Format,
+    /// With [`Format::Object`]: linked, as a GPU's driver loads it.
+    pub loadable: bool,
+    pub code_object_version: Option<u32>,
     pub pic: bool,
     pub function_sections: bool,
     pub data_sections: bool,
