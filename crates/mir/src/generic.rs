@@ -20,6 +20,8 @@ crate::opcodes! {
     REG_SEQUENCE,
     /// Defines each part of a tuple, in order.
     REG_SPLIT,
+    /// `tuple, immediate first unit`: a part that is read where the tuple lies, and keeps all of it alive.
+    EXTRACT_SUBREG,
     /// Defines the values that arrive in registers. It starts its block, but for the entry block's constants.
     ENTRY: SIDE_EFFECTS,
     /// An empty statement: it only constrains registers and the order of instructions.

@@ -129,6 +129,15 @@ impl Function {
         self.operands(inst).iter().enumerate().all(|(at, operand)| (operand.used() == Some(reg)) == (at == index))
     }
 
+    /// Drops what is known of the registers that no instruction names any more, once the allocator has replaced them.
+    pub fn forget_bank(&mut self, bank: u8) {
+        for reg in (0..self.reg_count() as u32).map(Reg) {
+            if self.machine.classes.get(usize::from(self.class(reg).0)).is_some_and(|class| class.bank == bank) {
+                (self.regs[reg.index()].def, self.regs[reg.index()].uses) = (Inst::NONE, 0);
+            }
+        }
+    }
+
     /// Stops the upkeep of use lists until a pass asks for them again.
     pub fn discard_use_lists(&mut self) {
         self.use_lists.discard();

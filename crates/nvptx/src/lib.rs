@@ -15,7 +15,7 @@ mod subtarget;
 
 use std::sync::Arc;
 
-use tercet_codegen::passes::combine;
+use tercet_codegen::passes::{combine, split_offsets};
 use tercet_codegen::{Compiled, Format, Pass, Pipeline, Settings, Shared, translate};
 use tercet_ir::{Error, Module, Result};
 
@@ -58,7 +58,7 @@ const PIPELINE: Pipeline<State> = Pipeline {
         simple!("infer-address-spaces", |cx, state| {
             passes::address_spaces::infer(cx, &state.target.subtarget, &mut state.spaces)
         }),
-        simple!("split-offsets", |cx, _| passes::split_offsets::split_offsets(cx)),
+        simple!("split-offsets", |cx, _| split_offsets(cx)),
         simple!("combine", |cx, _| combine(cx)),
         SELECT,
         simple!("load-store-vectorizer", |cx, _| passes::vectorize::vectorize(cx)),

@@ -73,6 +73,13 @@ impl<const N: usize> Walk<'_, N> {
         (value.kind != Kind::Foreign).then_some((role, fixed, value.alias))
     }
 
+    /// Which units of its value the operand at a position reads.
+    #[inline]
+    pub fn units_read(&self, position: usize) -> std::ops::Range<u8> {
+        let reg = self.f.all_operands()[position].reg();
+        self.value(reg).offset..self.value(reg).offset + self.class(reg).info.units
+    }
+
     /// Releases the values that start in these registers.
     #[inline]
     fn release_at(&mut self, starts: RegSet<N>) {
@@ -93,7 +100,8 @@ impl<const N: usize> Walk<'_, N> {
                 _ => self.fetch(reg, inputs),
             };
             inputs |= self.span(reg, at);
-            self.f.assign(position, role, at);
+            let offset = self.value(self.f.all_operands()[position].reg()).offset;
+            self.f.assign(position, role, PhysReg(at.0 + u16::from(offset)));
             if self.value(reg).kind < Kind::Lazy && self.pass_event() {
                 dying |= RegSet::one(at);
             }
@@ -203,10 +211,10 @@ impl<const N: usize> Walk<'_, N> {
         let (results, parts) = operands.split_at(operands.iter().filter(|own| own.0.contains(Role::DEF)).count());
         let mut sources = SmallVec::<[_; 8]>::new();
         let mut inputs = RegSet::EMPTY;
-        for &(_, _, part) in parts {
+        for (&(_, _, part), position) in parts.iter().zip(self.f.operand_range(inst).skip(results.len())) {
             let at = self.location_for_use(part).unwrap_or(PhysReg::NONE);
             inputs |= self.span(part, at);
-            sources.extend((0..self.class(part).info.units).map(|unit| self.source(part, unit)));
+            sources.extend(self.units_read(position).map(|unit| self.source(part, unit)));
         }
         for &(_, _, part) in parts {
             if self.value(part).kind < Kind::Lazy && self.pass_event() {
@@ -223,6 +231,11 @@ impl<const N: usize> Walk<'_, N> {
             let at = at.unwrap_or_else(|| self.choose(result, locked, inputs));
             self.place(result, at, false);
             locked |= self.span(result, at);
+            self.awaited -= self.span(result, at);
+            self.await_siblings(result, at);
+            if self.value(result).in_phi && self.a.affinity.group(&self.a.live, result).home == PhysReg::NONE {
+                self.settle(result, at);
+            }
             placed.push((result, at, own));
             first_unit += own.len();
         }

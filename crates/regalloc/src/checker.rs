@@ -89,10 +89,10 @@ impl Checker {
     fn name_results(&mut self, f: &Function, inst: Inst, results: &[Reg]) {
         let (opcode, operands) = (f.opcode(inst), f.operands(inst));
         let inputs: Vec<Reg> = operands.iter().filter_map(|operand| operand.used()).collect();
-        let is_copy =
-            matches!(opcode, COPY | SUBREG_TO_REG | REG_SEQUENCE | REG_SPLIT) || opcode.is_phi() && inputs.len() == 1;
+        let is_copy = matches!(opcode, COPY | SUBREG_TO_REG | REG_SEQUENCE | REG_SPLIT | EXTRACT_SUBREG)
+            || opcode.is_phi() && inputs.len() == 1;
         let copied: Vec<Option<Name>> = inputs.iter().flat_map(|input| self.names[input.index()].clone()).collect();
-        let mut copied = copied.into_iter();
+        let mut copied = copied.into_iter().skip(if opcode == EXTRACT_SUBREG { operands[2].imm() as usize } else { 0 });
         for &result in results {
             let units = 0..f.class_info(result).units;
             self.widths[result.index()] = f.class_info(result).unit_bytes;

@@ -62,8 +62,14 @@ impl<const N: usize> Walk<'_, N> {
         if free.contains(hint) {
             return Some(hint);
         }
+        if let Some(at) = self.place_in_tuple(reg, free) {
+            return Some(at);
+        }
+        if let Some((_, at)) = self.a.favourite.filter(|&(class, at)| class.0 == value.class && free.contains(at)) {
+            return Some(at);
+        }
         let cheap = free.shun(self.registers.callee_saved).prefer(self.touched | self.registers.clobbers[0].wholly);
-        cheap.shun(self.reserved).shun(self.registers.contested).shun(self.cached).first()
+        cheap.shun(self.reserved | self.awaited).shun(self.registers.contested).shun(self.cached).first()
     }
 
     /// Finds registers outside `locked` for a value, and frees them if it must. Values that are moved away go outside
@@ -84,7 +90,11 @@ impl<const N: usize> Walk<'_, N> {
             group.home = at;
             let (end, until) = (group.end, &mut self.a.reserved_until[usize::from(at.0)]);
             *until = if self.reserved.contains(at) { end.max(*until) } else { end };
-            self.reserved |= RegSet::one(at);
+            let until = *until;
+            for at in self.span(reg, at).iter() {
+                self.a.reserved_until[usize::from(at.0)] = until;
+                self.reserved |= RegSet::one(at);
+            }
         }
     }
 

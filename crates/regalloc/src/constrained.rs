@@ -34,16 +34,20 @@ impl<const N: usize> Walk<'_, N> {
             }
             if fixed == PhysReg::NONE {
                 self.location_for_use(reg);
-                let sources: SmallVec<[_; 2]> =
-                    (0..self.class(reg).info.units).map(|unit| self.source(reg, unit)).collect();
-                unfixed.push((position, role, reg, sources));
+                let sources: SmallVec<[_; 2]> = self.units_read(position).map(|unit| self.source(reg, unit)).collect();
+                unfixed.push((position, role, self.f.all_operands()[position].reg(), sources));
                 continue;
             }
-            if self.location_for_use(reg) != Some(fixed) {
-                overwritten |= self.span(reg, fixed);
-                self.plan_load(reg, fixed);
+            let units = self.units_read(position);
+            let span = RegSet::run(fixed, units.len() as u8);
+            if self.location_for_use(reg).map(|at| at.0 + u16::from(units.start)) != Some(fixed.0) {
+                overwritten |= span;
+                for (unit, to) in units.zip(span.iter()) {
+                    let from = self.source(reg, unit);
+                    self.plan_unit(reg, from, to);
+                }
             }
-            arguments |= self.span(reg, fixed);
+            arguments |= span;
             self.f.assign(position, role, fixed);
         }
         if self.f.is(inst, Properties::CALL) && !self.f.is(inst, Properties::RETURN) {

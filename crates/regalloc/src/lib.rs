@@ -4,6 +4,7 @@
 //!
 //! - The input is in SSA form, and no register is partly defined. A tuple is made by `REG_SEQUENCE` and taken apart by
 //!   `REG_SPLIT`; its parts live and die separately.
+//! - The result of `EXTRACT_SUBREG` takes no register of its own. It is neither a phi's input nor a tied one.
 //! - Operands may be tied, early-clobber or fixed, and a call names what it overwrites with `Operand::Clobbers`.
 //!   An instruction with fixed operands or clobbers has no tied or early-clobber ones, and a terminator has no result.
 //! - Constants that stand before `ENTRY` take no register until they are used, and are made there. Any other
@@ -33,6 +34,7 @@ mod liveness;
 mod loops;
 mod merge;
 mod moves;
+mod parts;
 mod registers;
 mod set;
 mod state;

@@ -2,7 +2,9 @@
 //!
 //! Copies within a bank go away here: in SSA form the source can stand for the result everywhere.
 
-use tercet_mir::generic::{COPY, ENTRY, IMPLICIT_DEF, INLINEASM, LANE_PHI, PHI, SUBREG_TO_REG};
+use tercet_mir::generic::{
+    COPY, ENTRY, EXTRACT_SUBREG, IMPLICIT_DEF, INLINEASM, LANE_PHI, PHI, REG_SEQUENCE, SUBREG_TO_REG,
+};
 use tercet_mir::{Block, Flow, Function, Graph, Inst, Operand, PhysReg, Properties, Reg, Role, refill};
 
 use crate::registers::MAX_BANKS;
@@ -36,6 +38,11 @@ pub(crate) struct Value {
     pub hint: PhysReg,
     /// The value that stands for this one: the source of an erased copy, or itself.
     pub alias: Reg,
+    /// The unit of `alias` at which it starts.
+    pub offset: u8,
+    /// The first `REG_SEQUENCE` result that it is a part of, and the unit of that at which it starts.
+    pub tuple: Reg,
+    pub unit: u8,
     /// The first member of its affinity group, which holds what the group shares.
     pub leader: Reg,
     /// Its definition's event.
@@ -144,6 +151,9 @@ impl Liveness {
                 location: PhysReg::NONE,
                 hint: PhysReg::NONE,
                 alias: reg,
+                offset: 0,
+                tuple: Reg::NONE,
+                unit: 0,
                 leader: reg,
                 start: NEVER,
                 end: 0,
@@ -234,6 +244,9 @@ impl Liveness {
             if self.erase_copy(f, inst) || f.opcode(inst).is_phi() {
                 continue;
             }
+            if f.opcode(inst) == REG_SEQUENCE {
+                self.note_parts(f, inst);
+            }
             let mut results = 0;
             for &operand in f.operands(inst) {
                 let Operand::Virtual { role, fixed, reg } = operand else {
@@ -278,15 +291,28 @@ impl Liveness {
         (facts.calls_before, facts.calls) = (calls_before, self.calls - calls_before);
     }
 
+    fn note_parts(&mut self, f: &Function, sequence: Inst) {
+        let (Some(tuple), mut unit) = (f.operand(sequence, 0).defined(), 0) else { return };
+        for part in f.operands(sequence).iter().filter_map(|operand| operand.used()) {
+            let (alias, units) = (self.values[part.index()].alias, f.class_info(part).units);
+            let value = &mut self.values[alias.index()];
+            if value.kind == Kind::Ordinary && value.tuple == Reg::NONE && f.class_info(alias).units == units {
+                (value.tuple, value.unit) = (tuple, unit);
+            }
+            unit += units;
+        }
+    }
+
     #[inline]
     fn erase_copy(&mut self, f: &mut Function, inst: Inst) -> bool {
-        if !matches!(f.opcode(inst), COPY | SUBREG_TO_REG) {
+        if !matches!(f.opcode(inst), COPY | SUBREG_TO_REG | EXTRACT_SUBREG) {
             return false;
         }
         let (Some(result), Some(source)) = (f.operand(inst, 0).defined(), f.operand(inst, 1).used()) else {
             return false;
         };
-        let source = self.values[source.index()].alias;
+        let first = if f.opcode(inst) == EXTRACT_SUBREG { f.operand(inst, 2).imm() as u8 } else { 0 };
+        let (offset, source) = (self.values[source.index()].offset + first, self.values[source.index()].alias);
         if self.values[result.index()].kind == Kind::Foreign {
             return false;
         }
@@ -295,7 +321,7 @@ impl Liveness {
             f.replace(inst, INLINEASM, &[Operand::def(result)]);
             return false;
         }
-        self.values[result.index()].alias = source;
+        (self.values[result.index()].alias, self.values[result.index()].offset) = (source, offset);
         f.unlink(inst);
         true
     }

@@ -49,6 +49,7 @@ impl<const N: usize> Walk<'_, N> {
             self.frame_block = Block::ENTRY;
         }
         self.in_frame = self.needs_frame(block);
+        self.awaited = RegSet::EMPTY;
         self.now = self.a.live.blocks[block.index()].start + 1;
         let expired = self.reserved.iter().filter(|at| self.a.reserved_until[usize::from(at.0)] <= self.now);
         self.reserved = expired.fold(self.reserved, |reserved, at| reserved - RegSet::one(at));

@@ -1,6 +1,6 @@
 //! The allocator's buffers, and the record of which value is in which register.
 
-use tercet_mir::{Block, Dominators, Flow, Function, Inst, PhysReg, Reg, RegClass, refill};
+use tercet_mir::{Block, Class, Dominators, Flow, Function, Inst, PhysReg, Reg, RegClass, refill};
 
 use crate::affinity::Affinity;
 use crate::liveness::{Kind, Liveness, Value};
@@ -46,6 +46,8 @@ pub(crate) struct ClassSets<const N: usize> {
 /// The buffers that a worker reuses. A set has `N` words.
 #[derive(Default)]
 pub struct Allocator<const N: usize> {
+    /// A register that the values of one class take whenever it is free, because it makes their instructions shorter.
+    pub favourite: Option<(Class, PhysReg)>,
     pub(crate) live: Liveness,
     pub(crate) affinity: Affinity,
     pub(crate) stores: Stores,
@@ -89,6 +91,8 @@ pub(crate) struct Walk<'a, const N: usize> {
     pub clean: RegSet<N>,
     /// The homes of groups that are still to be met.
     pub reserved: RegSet<N>,
+    /// The registers of tuples whose first parts are in place.
+    pub awaited: RegSet<N>,
     /// Every register used so far.
     pub touched: RegSet<N>,
     pub failure: Option<Inst>,
@@ -123,6 +127,7 @@ impl<const N: usize> Allocator<N> {
             cached: RegSet::EMPTY,
             clean: RegSet::EMPTY,
             reserved: RegSet::EMPTY,
+            awaited: RegSet::EMPTY,
             touched: RegSet::EMPTY,
             failure: None,
         };
@@ -220,6 +225,7 @@ impl<const N: usize> Walk<'_, N> {
         (1..units).for_each(|unit| self.a.holder[usize::from(at.0) + usize::from(unit)] = reg);
         self.a.live.values[reg.index()].location = at;
         self.touched |= span;
+        self.await_siblings(reg, at);
         if self.value(reg).kind >= Kind::Lazy {
             self.cached |= span;
         } else {

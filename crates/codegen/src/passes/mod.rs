@@ -9,8 +9,9 @@ mod share_slots;
 mod shrink_wrap;
 mod sink;
 mod split_conditions;
+mod split_offsets;
 
-pub use combine::combine;
+pub use combine::{KnownBits, combine};
 pub use hoist::hoist;
 pub use merge_bytes::merge_bytes;
 pub use merge_tails::merge_tails;
@@ -19,6 +20,7 @@ pub use share_slots::share_slots;
 pub use shrink_wrap::{FrameRegion, find_frame_region};
 pub use sink::sink;
 pub use split_conditions::split_conditions;
+pub use split_offsets::split_offsets;
 
 #[derive(Default)]
 pub(crate) struct Buffers {

@@ -34,7 +34,8 @@ impl Translator<'_> {
         let (zero, step) = (self.f.constant(self.pointer, 0), 1i64 << turn);
         let backward = match source {
             Source::Memory { from, may_overlap: true } => {
-                let [to, from] = [to, from].map(|side| self.cast_space(side.address, side.memory.space, 0));
+                let common = if from.memory.space == to.memory.space { to.memory.space } else { 0 };
+                let [to, from] = [to, from].map(|side| self.cast_space(side.address, side.memory.space, common));
                 let last = self.f.binary_with(G_ADD, length, -step);
                 Some((self.f.compare(IntPredicate::Ugt, to, from), last))
             }
@@ -46,9 +47,9 @@ impl Translator<'_> {
                 let mirrored = t.f.binary(G_SUB, last, done[0]);
                 t.f.select(condition, mirrored, done[0])
             });
-            let mut advance = |side: Region| Region {
-                address: t.f.binary(G_PTR_ADD, side.address, offset),
-                memory: side.memory.part(1 << turn, 0),
+            let mut advance = |side: Region| {
+                let offset = t.resize_register(offset, t.pointer.bits(), t.f.ty(side.address).bits(), Extend::Any);
+                Region { address: t.f.binary(G_PTR_ADD, side.address, offset), memory: side.memory.part(1 << turn, 0) }
             };
             let (to, source) = match source {
                 Source::Memory { from, may_overlap } => {

@@ -120,12 +120,12 @@ impl Translator<'_> {
         }
     }
 
-    /// An address as it is in another address space with pointers of the same width.
+    /// An address as it is in another address space.
     pub fn cast_space(&mut self, address: Reg, from: u32, to: u32) -> Reg {
         if from == to || !self.target.converts_addresses() {
             return address;
         }
-        self.f.build(G_ADDRSPACE_CAST, self.f.ty(address), ops![address, from, to])
+        self.f.build(G_ADDRSPACE_CAST, self.without_pointers(Type::pointer(to)), ops![address, from, to])
     }
 
     pub(super) fn cast_addresses(&mut self, to: Type, source: Value) -> Result<Parts> {

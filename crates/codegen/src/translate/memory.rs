@@ -285,13 +285,24 @@ impl Translator<'_> {
         terms.into_iter().try_fold(first, |sum, term| self.elementwise(G_ADD, ty, &[sum, term], Flags::empty()))
     }
 
-    /// The address of a new object in the frame. `align` is a logarithm.
+    /// The type of an address in the stack's own address space.
+    fn stack_pointer_type(&self) -> Type {
+        self.without_pointers(Type::pointer(self.scope.module.layout.alloca_space))
+    }
+
+    /// The address, in address space 0, of a new object in the frame. `align` is a logarithm.
     pub fn frame_object(&mut self, bytes: u64, align: u8) -> Reg {
+        let address = self.stack_object(bytes, align);
+        self.cast_space(address, self.scope.module.layout.alloca_space, 0)
+    }
+
+    /// Like [`Self::frame_object`], in the stack's own address space.
+    pub fn stack_object(&mut self, bytes: u64, align: u8) -> Reg {
         let (alignment, stack_alignment) = (1u64 << align, 1u64 << self.rules.stack_align);
         // An object that needs more alignment than the stack has gets room to find it in.
         let slack = alignment.saturating_sub(stack_alignment);
         let slot = self.f.frame.add(SlotKind::Local, bytes.max(1) + slack, align.min(self.rules.stack_align));
-        let address = self.f.slot_address(self.pointer, slot, 0);
+        let address = self.f.slot_address(self.stack_pointer_type(), slot, 0);
         if slack == 0 {
             return address;
         }
@@ -300,25 +311,26 @@ impl Translator<'_> {
     }
 
     pub(super) fn alloca(&mut self, inst: &Inst, allocated: Type, align: u8, count: Value) -> Result<Reg> {
-        if self.without_pointers(inst.ty) != self.pointer {
+        let (space, pointer) = (self.scope.module.layout.alloca_space, self.stack_pointer_type());
+        if self.without_pointers(inst.ty) != pointer || space != 0 && space != inst.ty.address_space() {
             return unsupported(format_args!("an alloca in address space {}", inst.ty.address_space()));
         }
         let size = self.size_of(allocated)?;
         if let Some(count) = self.scope.bits(count).filter(|_| self.block.0 == 0) {
             return match size.checked_mul(count).filter(|&bytes| bytes <= MAX_ALLOCA) {
                 Some(bytes) => {
-                    let address = self.frame_object(bytes, align);
-                    Ok(self.cast_space(address, 0, inst.ty.address_space()))
+                    let address = self.stack_object(bytes, align);
+                    Ok(self.cast_space(address, space, inst.ty.address_space()))
                 }
                 None => unsupported("an alloca of more than 2^40 bytes"),
             };
         }
         let parts = self.parts(count)?;
-        let count = self.resize(&parts, self.type_of(count).bits(), self.pointer.bits(), Extend::Zero)[0];
+        let count = self.resize(&parts, self.type_of(count).bits(), pointer.bits(), Extend::Zero)[0];
         let bytes = self.f.binary_with(G_MUL, count, size as i64);
         self.f.frame.has_dynamic_size = true;
-        let address = self.f.build(G_DYN_STACKALLOC, self.pointer, ops![bytes, u32::from(align)]);
-        Ok(self.cast_space(address, 0, inst.ty.address_space()))
+        let address = self.f.build(G_DYN_STACKALLOC, pointer, ops![bytes, u32::from(align)]);
+        Ok(self.cast_space(address, space, inst.ty.address_space()))
     }
 
     /// `va_arg`, where a list is a pointer to arguments that lie each at its own alignment.

@@ -21,6 +21,7 @@ mod control;
 mod exceptions;
 mod float;
 mod float_expansion;
+mod for_targets;
 mod inline_asm;
 mod integer;
 mod intrinsic;

@@ -1,7 +1,7 @@
 //! What is known about the bits of each scalar integer: which are zero, and how many at the top are equal.
 
 use tercet_mir::generic::*;
-use tercet_mir::{Function, Inst, Reg, Type};
+use tercet_mir::{Flow, Function, Inst, Reg, Type, refill};
 
 use super::Combiner;
 
@@ -44,14 +44,62 @@ impl Known {
     }
 }
 
+/// The same facts for a whole function, for a selector that has narrower instructions to choose from.
+#[derive(Default)]
+pub struct KnownBits(Vec<Known>);
+
+impl KnownBits {
+    /// Forgets everything, and learns nothing.
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Addresses in the frame are below `2^frame_bits`.
+    pub fn compute(&mut self, f: &Function, flow: &Flow, frame_bits: u32) {
+        refill(&mut self.0, f.reg_count(), Known::NOTHING);
+        for inst in flow.order.iter().flat_map(|&block| f.insts(block)) {
+            let result = f.operands(inst).first().and_then(|first| first.defined());
+            let Some(result) = result.filter(|&result| f.ty(result).is_int()) else { continue };
+            let known = |reg: Reg| self.of(f, reg);
+            self.0[result.index()] = match f.opcode(inst) {
+                G_FRAME_INDEX if f.operand(inst, 2).imm() >= 0 => Known::unsigned(low_bits(frame_bits)),
+                PHI => f.phi_inputs(inst).map(|input| known(input.0)).reduce(Known::either).unwrap_or(Known::NOTHING),
+                _ => transfer(f, inst, known),
+            };
+        }
+    }
+
+    #[inline]
+    fn of(&self, f: &Function, reg: Reg) -> Known {
+        known_in(&self.0, f, reg)
+    }
+
+    /// The bits of an integer that may be one.
+    #[inline]
+    pub fn possible(&self, f: &Function, reg: Reg) -> u64 {
+        self.of(f, reg).possible
+    }
+
+    /// How many of its low bits an integer is the sign extension of.
+    #[inline]
+    pub fn significant(&self, f: &Function, reg: Reg) -> u32 {
+        self.of(f, reg).significant
+    }
+}
+
+#[inline]
+fn known_in(table: &[Known], f: &Function, reg: Reg) -> Known {
+    let known = match f.constant_value(reg) {
+        Some(value) => Known { possible: value as u64, significant: length((value ^ value >> 63) as u64) + 1 },
+        None => table.get(reg.index()).copied().unwrap_or(Known::NOTHING),
+    };
+    known.within(f.ty(reg))
+}
+
 impl Combiner<'_> {
     #[inline]
     pub(super) fn known(&self, reg: Reg) -> Known {
-        let known = match self.f.constant_value(reg) {
-            Some(value) => Known { possible: value as u64, significant: length((value ^ value >> 63) as u64) + 1 },
-            None => self.buffers.known.get(reg.index()).copied().unwrap_or(Known::NOTHING),
-        };
-        known.within(self.f.ty(reg))
+        known_in(&self.buffers.known, self.f, reg)
     }
 
     pub(super) fn is_non_negative(&self, reg: Reg) -> bool {
@@ -109,7 +157,7 @@ fn transfer(f: &Function, inst: Inst, known: impl Fn(Reg) -> Known) -> Known {
         G_OR | G_XOR | G_SMIN | G_SMAX | G_UMAX => input(1).either(input(2)),
         G_UMIN => Known::unsigned(low_bits(length(input(1).possible.min(input(2).possible)))),
         G_SELECT => input(2).either(input(3)),
-        G_ADD => {
+        G_ADD | G_PTR_ADD => {
             let both = input(1).either(input(2));
             let possible = low_bits(length(input(1).possible.saturating_add(input(2).possible)))
                 & !low_bits(both.possible.trailing_zeros());
@@ -133,7 +181,7 @@ fn transfer(f: &Function, inst: Inst, known: impl Fn(Reg) -> Known) -> Known {
         G_ZEXT => Known::unsigned(input(1).possible),
         G_SEXT if input(1).possible >> (width(1) - 1) == 0 => input(1),
         G_SEXT => Known::signed(input(1).significant),
-        G_TRUNC => input(1),
+        G_TRUNC | COPY => input(1),
         G_SEXT_INREG => Known::signed(f.operand(inst, 2).imm() as u32),
         G_ASSERT_ZEXT => Known::unsigned(low_bits(f.operand(inst, 2).imm() as u32)),
         G_EXTRACT_VECTOR_ELT => Known::unsigned(low_bits(f.ty(f.reg(inst, 1)).element_bits())),

@@ -11,6 +11,7 @@ use tercet_mir::generic::*;
 use tercet_mir::{Dominators, Flow, Function, Inst, Operand, Reg, refill};
 
 use self::known_bits::Known;
+pub use self::known_bits::KnownBits;
 use crate::{Context, Target};
 
 /// How often the rules are tried on one instruction, and how deeply what they emit may emit more.

@@ -6,10 +6,11 @@
 //!
 //! The combiner then finds that neighbouring addresses share all but that constant.
 
-use tercet_codegen::Context;
 use tercet_ir::Flags;
 use tercet_mir::generic::*;
 use tercet_mir::{Function, Inst, Reg, ops};
+
+use crate::Context;
 
 /// How many instructions may lie between an address and a constant in its index.
 const DEEPEST: u32 = 4;
