@@ -62,7 +62,7 @@ fn allows(kind: Kind, value: i32, operands: &[i32]) -> bool {
         Kind::IndexSigned | Kind::IndexScaled { .. } => below(2),
         Kind::Logical(bits) => below(1 << 13) && logical_value(value as u16, bits.into()).is_some(),
         Kind::Float | Kind::ByteMask => below(256),
-        Kind::Condition | Kind::Barrier => below(16),
+        Kind::Condition | Kind::Barrier | Kind::Control => below(16),
         Kind::Prefetch => below(24),
         Kind::SystemRegister => (0x8000..0x1_0000).contains(&value),
     }

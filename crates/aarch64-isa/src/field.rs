@@ -89,6 +89,8 @@ pub enum Kind {
     Prefetch,
     /// `op0:op1:CRn:CRm:op2`
     SystemRegister,
+    /// `CRn` or `CRm` of a system instruction.
+    Control,
 }
 
 /// An operand of a row. Its value times `sign` is rotated left and masked, once for each of its two pieces.

@@ -1,6 +1,6 @@
-//! The AArch64 instruction table, from which encoding and printing follow.
+//! The AArch64 instruction table, from which encoding, printing and parsing follow.
 //!
-//! Internal to tercet, and dependent only on `tercet-mir`. The rows are written as families in `table/`, and are
+//! Internal to tercet, and dependent on no target. The rows are written as families in `table/`, and are
 //! expanded into constants when the crate is built. Names, operand order and immediates follow LLVM's MIR. Operands are
 //! plain numbers here: a register is its number in [`reg`], and a branch target is its distance in bytes.
 
@@ -9,6 +9,7 @@ mod encode;
 pub mod family;
 mod field;
 mod immediate;
+mod parse;
 mod print;
 pub mod reg;
 mod rows;
@@ -16,6 +17,7 @@ mod rows;
 pub use encode::{encode, fits};
 pub use field::{Class, Kind};
 pub use immediate::{float_immediate, logical_immediate, logical_value};
+pub use parse::{DIALECT, register, system_register};
 pub use print::print;
 pub use rows::{INFO, OperandClass, operand_class, operand_count, operand_kind};
 

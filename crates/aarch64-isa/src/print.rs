@@ -10,8 +10,8 @@ use crate::immediate::{float_value, logical_value};
 use crate::reg::{SP_OPERAND, ZR_OPERAND};
 use crate::rows::Row;
 
-const CONDITIONS: &[u8; 32] = b"eqnehslomiplvsvchilsgeltgtlealnv";
-const SHIFTS: [[u8; 3]; 4] = [*b"lsl", *b"lsr", *b"asr", *b"ror"];
+pub(crate) const CONDITIONS: &[u8; 32] = b"eqnehslomiplvsvchilsgeltgtlealnv";
+pub(crate) const SHIFTS: [[u8; 3]; 4] = [*b"lsl", *b"lsr", *b"asr", *b"ror"];
 
 /// Appends `\tmnemonic\toperands\n`. `symbolic` gives ready text for the operand at an index.
 pub fn print(opcode: Opcode, operands: &[i32], symbolic: Option<(usize, &[u8])>, out: &mut Vec<u8>) {
@@ -156,6 +156,7 @@ impl Line<'_> {
             Kind::Barrier => self.barrier(value),
             Kind::Prefetch => self.prefetch(value),
             Kind::SystemRegister => self.system_register(value),
+            Kind::Control => self.byte(b'c').decimal(value),
             Kind::Tied(_) | Kind::IndexSigned => self,
         }
     }

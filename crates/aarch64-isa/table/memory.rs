@@ -48,6 +48,16 @@ pub fn rows(t: &mut Table) {
     for (index, bits) in [(W, 0xf8a0_4800), (X, 0xf8a0_6800)] {
         row!(t, "PRFMro{index}", bits, "prfm $0, [$1, $2$4]", indexed(hint, index, 3), effects);
     }
+    row!(t, "PRFMl", 0xd800_0000, "prfm $0, $1", [hint, label(5, 19)], effects);
+    STORED[..4].iter().for_each(|&access| unprivileged(t, false, access, 0));
+    STORED[..4].iter().for_each(|&access| unprivileged(t, true, access, LOAD));
+    SIGN_EXTENDED.iter().for_each(|&access| unprivileged(t, true, access, 0));
+}
+
+fn unprivileged(t: &mut Table, loads: bool, (size, suffix, c, _, bits): (&str, &str, Class, u8, u32), load_bit: u32) {
+    let ((name, op, flags), size) = (direction(loads), size.replace("BB", "B").replace("HH", "H"));
+    let fields = [register(c, 0), BASE, byte_offset(true)];
+    row!(t, "{name}TR{size}i", bits | load_bit | 0x3800_0800, "{op}tr{suffix} $0, [$1$2]", fields, flags);
 }
 
 fn scaled_offset(scale: u8) -> Field {

@@ -1,4 +1,4 @@
-//! Every row against llvm-mc and GNU as: the printed text must assemble to the encoded word.
+//! Every row against llvm-mc, GNU as and the parser: the printed text must assemble to the encoded word.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use tercet_aarch64_isa::*;
+use tercet_assembler::Assembler;
 use tercet_mir::Opcode;
 
 const ZR: i32 = reg::ZR.0 as i32;
@@ -51,7 +52,7 @@ impl Random {
             Kind::IndexSigned | Kind::IndexScaled { .. } => (0, 1),
             Kind::Logical(_) => (0, 8191),
             Kind::Float | Kind::ByteMask => (0, 255),
-            Kind::Condition | Kind::Barrier => (0, 15),
+            Kind::Condition | Kind::Barrier | Kind::Control => (0, 15),
             Kind::Prefetch => (0, 31),
             Kind::SystemRegister => {
                 return [0xda10, 0xda20, 0xda21, 0xde82, self.below(0x10001)][self.below(5) as usize];
@@ -144,6 +145,48 @@ fn gnu_as_gives_the_same_words() {
     // GNU as leaves every page distance to the linker.
     cases.retain(|case| case.opcode != op::ADRP || case.operands[1] == 0);
     check_words(&cases, "aarch64-linux-gnu-as -march=armv8.6-a+fp16+crypto+sha3+sm4");
+}
+
+fn parse(text: &str) -> Result<Vec<u8>, String> {
+    let mut assembly = Assembler::for_module(&DIALECT, text)?.finish(None).map_err(|(_, message)| message)?;
+    Ok(assembly.pieces.swap_remove(0).bytes)
+}
+
+#[test]
+fn every_row_parses_back() {
+    let mut wrong = BTreeMap::new();
+    for case in cases() {
+        let parsed = parse(&case.text);
+        if parsed != Ok(encode(case.opcode, &case.operands).to_le_bytes().into()) {
+            wrong.insert(name(case.opcode), format!("{parsed:x?} from {}", case.text));
+        }
+    }
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn other_spellings_give_the_words_of_llvm_mc() {
+    let (folder, source) = (tempfile::tempdir().unwrap(), include_str!("spellings.s"));
+    fs::write(folder.path().join("all.s"), source).unwrap();
+    run(folder.path(), "llvm-mc-22 -triple=aarch64 -mattr=+all -filetype=obj all.s -o all.o");
+    run(folder.path(), "aarch64-linux-gnu-objcopy -O binary -j .text all.o all.bin");
+    let (ours, theirs) = (parse(source).unwrap(), fs::read(folder.path().join("all.bin")).unwrap());
+    for (index, (ours, theirs)) in ours.chunks(4).zip(theirs.chunks(4)).enumerate() {
+        assert_eq!(ours, theirs, "word {index}");
+    }
+    assert_eq!(ours.len(), theirs.len());
+}
+
+#[test]
+fn wrong_text_is_refused() {
+    let lines = "add x0, x1, w2 | add x0, x1, #4097 | ldr x0, [x1, #32768] | ldp x0, x0, [x1] | mov w0, #0x12345 | \
+        mov x0, w1 | b 1f | b x0 | tbz x0, #0, 1f; .skip 32768; 1: | lsl w0, w1, #32 | ubfx x0, x1, #60, #5 | \
+        cset x0, al | mrs x0, nothing | add x0, x0, undefined | ld2 {v0.4s, v2.4s}, [x0] | .byte 256 | a: a: | \
+        .rept 1 << 40; .endr | .macro m; m; .endm; m | .set a, a + 1; .word a | .popsection | .word 1 / 0 | \
+        .byte 1; nop | .cfi_offset x19, 0 | .cfi_startproc | .skip 1 << 40 | .if 1 | .ascii \"a | mov x0, #1, #2";
+    for line in lines.split(" | ") {
+        assert!(parse(line).is_err(), "{line}");
+    }
 }
 
 #[test]

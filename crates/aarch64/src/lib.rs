@@ -10,6 +10,7 @@ mod emit;
 mod features;
 mod legalize;
 mod machine;
+mod module_assembly;
 mod passes;
 mod pseudo;
 mod select;
@@ -92,11 +93,12 @@ pub fn compile(module: &Module<'_>, settings: &Settings) -> Result<Compiled> {
     let Settings { pic, function_sections, data_sections, .. } = *settings;
     let text = settings.format == Format::Text;
     let output = output::Settings { text, pic, function_sections, data_sections, machine: &tercet_object::AARCH64 };
-    let plan = Plan::new(module, &output)?;
+    let (assembly, definitions) = module_assembly::assemble(module)?;
+    let plan = Plan::with_assembly(module, &output, assembly)?;
     tercet_codegen::compile(
         &Shared::new(module, settings, &legalize::AArch64::new(module, settings)?),
         &PIPELINE,
-        || State { names: plan.names().clone(), ..State::default() },
+        || State { names: plan.names().clone(), emitter: emit::Buffers::new(definitions.clone()), ..State::default() },
         |fragments| plan.finish(fragments),
     )
 }

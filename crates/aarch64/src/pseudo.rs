@@ -42,6 +42,8 @@ tercet_mir::opcodes! {
     TCRETURNri: TERMINATOR | BARRIER | RETURN | CALL,
     /// A call's inputs, then `action, block to unwind to`.
     INVOKE: TERMINATOR | CALL,
+    /// The registers and symbols of a statement of inline assembly, then its number.
+    ASSEMBLY: SIDE_EFFECTS | LOADS | STORES | WRITES_FLAGS | UNIQUE,
     RET_ReallyLR: TERMINATOR | BARRIER | RETURN,
     /// `register, offset`: how an unwinder finds the caller's stack pointer from here on.
     CFI_CFA: SIDE_EFFECTS,

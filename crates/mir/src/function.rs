@@ -109,6 +109,8 @@ pub struct Function {
     /// Read-only data that the code refers to as [`Target::Pool`].
     pub pool: Vec<u8>,
     pub layout: Vec<Block>,
+    /// The text of each statement of inline assembly.
+    pub statements: Vec<String>,
 }
 
 impl Function {
@@ -140,6 +142,7 @@ impl Function {
             lane_edges: Vec::new(),
             pool: Vec::new(),
             layout: Vec::new(),
+            statements: Vec::new(),
         }
     }
 
@@ -167,6 +170,7 @@ impl Function {
         self.lane_edges.clear();
         self.pool.clear();
         self.layout.clear();
+        self.statements.clear();
     }
 
     // Registers

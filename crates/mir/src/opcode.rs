@@ -36,6 +36,8 @@ bitflags! {
         /// Must not run where the program would not have run it, as a division must not.
         const MAY_TRAP = 1 << 12;
         const COMMUTATIVE = 1 << 13;
+        /// Must not be copied, as inline assembly that defines a label must not.
+        const UNIQUE = 1 << 15;
     }
 }
 

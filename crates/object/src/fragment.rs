@@ -41,6 +41,10 @@ pub enum Cfi {
     },
     RememberState,
     RestoreState,
+    /// One byte of an instruction in DWARF's own encoding.
+    Escape(u8),
+    /// AArch64: the return address is signed from here on if it was not, and the other way round.
+    ToggleSigned,
 }
 
 /// The symbols that a function's unwind entry names.
@@ -74,4 +78,8 @@ pub struct Fragment {
     /// Read-only data that only this function uses, such as jump tables. It needs no relocation.
     pub pool: Vec<u8>,
     pub pool_align: u8,
+    /// What its inline assembly defines and refers to.
+    pub assembly: Option<Box<crate::assembly::Assembly>>,
+    /// AArch64: whether the return address is signed with the B key.
+    pub uses_b_key: bool,
 }

@@ -3,6 +3,7 @@
 //! Internal to tercet, and dependent on no other crate of it. Workers fill [`Fragment`]s independently; a writer then
 //! merges them in order, and numbers the sections and symbols.
 
+pub mod assembly;
 mod data;
 mod elf;
 mod fragment;

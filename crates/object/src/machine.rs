@@ -41,7 +41,10 @@ const ABS16: u32 = 259;
 const PREL64: u32 = 260;
 const PREL32: u32 = 261;
 const PREL16: u32 = 262;
+const LD_PREL_LO19: u32 = 273;
 const ADR_PREL_LO21: u32 = 274;
+const TSTBR14: u32 = 279;
+const CONDBR19: u32 = 280;
 const JUMP26: u32 = 282;
 const CALL26: u32 = 283;
 /// From here on, the types go through the global offset table or are for thread-local storage.
@@ -57,6 +60,10 @@ pub const AARCH64: Machine = Machine {
     needs_symbol: |kind| kind >= FIRST_INDIRECT,
     resolve: |kind, distance| match (kind, distance as u32) {
         (JUMP26 | CALL26, bits) if matches!(distance >> 27, 0 | -1) && bits & 3 == 0 => Some(bits >> 2 & 0x3ff_ffff),
+        (CONDBR19 | LD_PREL_LO19, bits) if matches!(distance >> 20, 0 | -1) && bits & 3 == 0 => {
+            Some((bits >> 2 & 0x7_ffff) << 5)
+        }
+        (TSTBR14, bits) if matches!(distance >> 15, 0 | -1) && bits & 3 == 0 => Some((bits >> 2 & 0x3fff) << 5),
         (ADR_PREL_LO21, bits) if matches!(distance >> 20, 0 | -1) => {
             Some((bits & 3) << 29 | (bits >> 2 & 0x7_ffff) << 5)
         }

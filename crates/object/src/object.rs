@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::{Data, Fragment, Machine, Reference, Target};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Object<'a> {
     pub machine: &'static Machine,
     pub file_name: &'a [u8],
@@ -176,7 +176,7 @@ impl Object<'_> {
     }
 
     /// The section that holds a target of a reference, if this file says.
-    fn section_of(&self, target: Target) -> Option<u32> {
+    pub(crate) fn section_of(&self, target: Target) -> Option<u32> {
         let (Target::Symbol(symbol) | Target::Label { function: symbol, .. }) = target else { return None };
         match self.symbol(symbol).definition {
             Definition::Code { section, .. } | Definition::Data { section, .. } => Some(section),

@@ -1,5 +1,6 @@
 //! The AAPCS64 calling convention, as it applies to IR that a front end has already lowered.
 
+pub mod assembly;
 mod assign;
 mod variadic;
 

@@ -142,6 +142,7 @@ impl<S: Sink> Emitter<'_, S> {
                 self.sink.put_with(ADR, &mut [X16, 0], 1, Reference::Label(Label::Relative(0)));
                 self.sink.put(ADDXrs, &[to, X16, to, 0]);
             }
+            pseudo::ASSEMBLY => self.assembly(),
             pseudo::ATOMIC_RMW | pseudo::CMP_SWAP => self.atomic(opcode),
             pseudo::TLS_LOCAL_EXEC | pseudo::TLS_INITIAL_EXEC | pseudo::TLSDESC_CALLSEQ => self.thread_local(opcode),
             pseudo::BRindirect | pseudo::TCRETURNri => self.sink.put(BR, &[self.register(0)]),

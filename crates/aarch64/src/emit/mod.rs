@@ -2,14 +2,18 @@
 //!
 //! A conditional branch that cannot reach its target becomes the opposite branch around a jump.
 
+mod assembly;
 mod expand;
 mod immediate;
 mod sink;
 mod threads;
 mod unwind;
 
+use std::sync::Arc;
+
+use tercet_assembler::Definitions;
 use tercet_codegen::{Context, Format, unsupported};
-use tercet_ir::{FunctionFlags, Result};
+use tercet_ir::{Error, FunctionFlags, Result};
 use tercet_mir::{Function, Inst, refill};
 use tercet_object::{Fragment, Target};
 
@@ -28,9 +32,19 @@ pub struct Buffers {
     labels: Vec<(tercet_mir::Block, u32)>,
 }
 
+impl Buffers {
+    pub fn new(definitions: Arc<Definitions>) -> Self {
+        let mut buffers = Self::default();
+        buffers.words.surroundings.0 = definitions;
+        buffers
+    }
+}
+
 /// One walk over a function.
 struct Emitter<'a, S> {
     f: &'a Function,
+    /// Its symbol.
+    function: u32,
     layout: &'a Layout,
     long: &'a [bool],
     sink: &'a mut S,
@@ -48,6 +62,8 @@ pub fn emit(cx: &mut Context<'_>, layout: &Layout, names: &tercet_object::Names,
     let unwinds = flags.contains(FunctionFlags::UWTABLE)
         || !flags.contains(FunctionFlags::NOUNWIND)
         || cx.shared.module.global(cx.id).function().is_some_and(|header| header.personality.is_some());
+    let global = cx.shared.module.global(cx.id);
+    words.surroundings.1 = global.section.is_none() && global.comdat.is_none() && !cx.shared.settings.function_sections;
     long.clear();
     labels.clear();
     labels.extend(cx.f.labels.iter().copied().zip(0..));
@@ -55,7 +71,10 @@ pub fn emit(cx: &mut Context<'_>, layout: &Layout, names: &tercet_object::Names,
     // Each round lengthens the branches that are out of reach. From the third on it lengthens those that are nearly so.
     for round in 0.. {
         words.clear(&cx.f);
-        walk(&cx.f, layout, long, labels, unwinds, words);
+        walk(cx, layout, long, labels, unwinds, words);
+        if let Some((inst, error)) = words.failure.take() {
+            return Err(cx.blame(inst, error));
+        }
         if words.code.len() > MAX_FUNCTION_BYTES {
             return unsupported("a function with more than 128 MiB of code");
         }
@@ -70,11 +89,18 @@ pub fn emit(cx: &mut Context<'_>, layout: &Layout, names: &tercet_object::Names,
     }
     let mut pool = std::mem::take(&mut cx.f.pool);
     words.finish(&cx.f, &mut pool);
+    let has_literals = words.assembler.as_ref().is_some_and(|assembler| assembler.has_literals());
+    let assembly = words.assembler.take().map(|assembler| assembler.finish(Some(&mut words.code)).map(Box::new));
+    let assembly = assembly
+        .transpose()
+        .map_err(|(inst, message)| cx.blame(Inst(inst), Error::new(format!("in inline assembly: {message}"))))?;
+    let align = assembly.as_ref().map_or(2, |assembly| assembly.pieces[0].align.max(2));
     let exception_table = (!words.invokes.is_empty()).then(|| cx.f.exceptions.table(words.call_sites()));
-    cx.fragment = Fragment { align: 2, unwinds, exception_table, pool, pool_align: 4, ..Fragment::default() };
+    cx.fragment = Fragment { align, unwinds, assembly, exception_table, pool, pool_align: 4, ..Fragment::default() };
     if cx.shared.settings.format == Format::Text {
         let mut text = Text::new(names, cx.id.0);
-        walk(&cx.f, layout, long, labels, unwinds, &mut text);
+        walk(cx, layout, long, labels, unwinds, &mut text);
+        text.lines.extend_from_slice(if has_literals { b"\t.ltorg\n" } else { b"" });
         cx.fragment.code = text.lines;
     } else {
         let fragment = &mut cx.fragment;
@@ -85,14 +111,16 @@ pub fn emit(cx: &mut Context<'_>, layout: &Layout, names: &tercet_object::Names,
 }
 
 fn walk<S: Sink>(
-    f: &Function,
+    cx: &Context<'_>,
     layout: &Layout,
     long: &[bool],
     labels: &[(tercet_mir::Block, u32)],
     unwinds: bool,
     sink: &mut S,
 ) {
-    let mut emitter = Emitter { f, layout, long, sink, unwinds, framed: false, remembered: false, inst: Inst::NONE };
+    let (f, function) = (&cx.f, cx.id.0);
+    let mut emitter =
+        Emitter { f, function, layout, long, sink, unwinds, framed: false, remembered: false, inst: Inst::NONE };
     let mut placed = vec![false; labels.len()];
     for &block in &f.layout {
         emitter.sink.start_block(block);

@@ -1,9 +1,12 @@
 //! Where instructions go: encoded words with their relocations, or lines of text.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use tercet_aarch64_isa::op::*;
-use tercet_aarch64_isa::{encode, print};
+use tercet_aarch64_isa::{DIALECT, encode, print};
+use tercet_assembler::{Assembler, Definitions};
+use tercet_ir::{Error, Result};
 use tercet_mir::{Block, Function, Inst, Opcode, refill};
 use tercet_object::{Cfi, Names, Relocation, Target};
 
@@ -27,6 +30,10 @@ pub(super) trait Sink {
     /// The next instruction is a call that unwinds to this block.
     fn landing_pad(&mut self, pad: Block, action: u32);
     fn rule(&mut self, rule: Cfi);
+    /// How inline assembly names a symbol.
+    fn spell(&mut self, target: Target) -> String;
+    /// `frame_offset` is that of the rule in force for the frame's address.
+    fn assembly(&mut self, text: Result<String>, inst: Inst, frame_offset: i64);
 
     fn put(&mut self, opcode: Opcode, operands: &[i32]);
     /// An instruction whose operand at `index` is a reference.
@@ -54,6 +61,11 @@ pub(super) struct Words {
     tables: Vec<(u32, u32, u32)>,
     /// Each call with a landing pad: its offset, the pad and the action.
     pub invokes: Vec<(u32, Block, u32)>,
+    /// What the module's assembly defines, and whether the function lies in `.text`.
+    pub surroundings: (Arc<Definitions>, bool),
+    /// Made for the first statement of inline assembly.
+    pub assembler: Option<Box<Assembler>>,
+    pub failure: Option<(Inst, Error)>,
 }
 
 impl Words {
@@ -65,11 +77,17 @@ impl Words {
         self.fixups.clear();
         self.tables.clear();
         self.invokes.clear();
+        (self.assembler, self.failure) = (None, None);
         refill(&mut self.block_offsets, f.block_count(), 0);
     }
 
     fn here(&self) -> u32 {
         self.code.len() as u32
+    }
+
+    fn take_assembler(&mut self) -> Box<Assembler> {
+        let (definitions, is_in_text) = &self.surroundings;
+        self.assembler.take().unwrap_or_else(|| Box::new(Assembler::for_function(&DIALECT, definitions, *is_in_text)))
     }
 
     fn distance(&self, fixup: &Fixup) -> i32 {
@@ -134,6 +152,23 @@ impl Sink for Words {
         self.cfi.push((self.here(), rule));
     }
 
+    fn spell(&mut self, target: Target) -> String {
+        let assembler = self.take_assembler();
+        self.assembler.insert(assembler).operand(target)
+    }
+
+    fn assembly(&mut self, text: Result<String>, inst: Inst, frame_offset: i64) {
+        if self.failure.is_some() {
+            return;
+        }
+        let mut assembler = self.take_assembler();
+        let outcome = text.and_then(|text| {
+            let outcome = assembler.statement(&text, (&mut self.code, &mut self.cfi), frame_offset, inst.0);
+            outcome.map_err(|message| Error::new(format!("in inline assembly: {message}")))
+        });
+        (self.assembler, self.failure) = (Some(assembler), outcome.err().map(|error| (inst, error)));
+    }
+
     #[inline]
     fn put(&mut self, opcode: Opcode, operands: &[i32]) {
         self.code.extend_from_slice(&encode(opcode, operands).to_le_bytes());
@@ -193,6 +228,21 @@ impl Sink for Text<'_> {
 
     fn rule(&mut self, rule: Cfi) {
         rule.write(&mut self.lines);
+    }
+
+    fn spell(&mut self, target: Target) -> String {
+        self.operand.clear();
+        self.names.write(target, self.function, &mut self.operand);
+        String::from_utf8_lossy(&self.operand).into_owned()
+    }
+
+    /// The walk that made the words has found the errors.
+    fn assembly(&mut self, text: Result<String>, _: Inst, _: i64) {
+        let text = text.unwrap_or_default();
+        let _ = writeln!(self.lines, "\t//APP\n\t{text}\n\t//NO_APP");
+        if text.contains(".arch") || text.contains(".cpu") {
+            self.lines.extend_from_slice(DIALECT.machine.preamble.as_bytes());
+        }
     }
 
     fn put(&mut self, opcode: Opcode, operands: &[i32]) {

@@ -100,6 +100,10 @@ impl Target for AArch64 {
         })
     }
 
+    fn lower_assembly(&self, t: &mut Translator<'_>, assembly: &tercet_codegen::Assembly<'_>) -> Option<Result<Parts>> {
+        (!assembly.is_empty()).then(|| abi::assembly::lower(t, assembly))
+    }
+
     fn jump(&self) -> Opcode {
         B
     }

@@ -9,9 +9,11 @@ mod symbols;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use tercet_ir::{Error, Global, GlobalId, GlobalKind, Linkage, Module, Result};
+use tercet_object::assembly::{Assembly, Merged};
 use tercet_object::{Contents, Data, Definition, Fragment, Machine, Names, Object};
 
 use initializer::Initializers;
@@ -37,6 +39,8 @@ pub struct Plan<'m> {
     /// Empty for an object.
     names: Arc<Names>,
     text: bool,
+    /// The module's own assembly text, and what it assembles to.
+    assembly: Option<(String, Assembly)>,
 }
 
 impl<'m> Plan<'m> {
@@ -44,6 +48,15 @@ impl<'m> Plan<'m> {
         if !module.inline_asm.trim_ascii().is_empty() {
             return Err(Error::new("module-level inline assembly is not supported"));
         }
+        Self::with_assembly(module, settings, None)
+    }
+
+    /// For a target that has assembled the module-level assembly.
+    pub fn with_assembly(
+        module: &'m Module<'m>,
+        settings: &Settings,
+        assembly: Option<(String, Assembly)>,
+    ) -> Result<Self> {
         let mut symbols = symbols::declare(module)?;
         let mut initializers = Initializers::new(module);
         let mut sections = Sections::new(module, settings, special::retained(module, &mut initializers)?);
@@ -80,7 +93,7 @@ impl<'m> Plan<'m> {
         let file_name = module.source_filename.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         let object = Object { machine: settings.machine, file_name, symbols, sections, groups };
         let names = if settings.text { Names::new(&object) } else { Names::default() };
-        Ok(Self { module, object, variables, handlers, names: Arc::new(names), text: settings.text })
+        Ok(Self { module, object, variables, handlers, names: Arc::new(names), text: settings.text, assembly })
     }
 
     /// How assembly text spells targets. Only for a plan that was made for text.
@@ -99,6 +112,19 @@ impl<'m> Plan<'m> {
         for (function, fragment) in fragments.iter_mut().filter(|(_, fragment)| fragment.exception_table.is_some()) {
             fragment.handlers = self.handlers.get(&function.0).copied();
         }
+        let inline: Vec<_> =
+            fragments.iter_mut().filter_map(|(id, fragment)| Some((id.0, fragment.assembly.take()?))).collect();
+        let own = self.assembly.iter().map(|(_, unit)| (None, unit));
+        let units: Vec<_> = own.chain(inline.iter().map(|(function, unit)| (Some(*function), &**unit))).collect();
+        let (mut object, mut merged) = (Cow::Borrowed(&self.object), Vec::new());
+        if !units.is_empty() {
+            merged = object.to_mut().merge(&units).map_err(|message| Error::new(format!("in assembly: {message}")))?;
+        }
+        for ((function, _), merged) in units.iter().zip(&mut merged) {
+            if let Ok(index) = fragments.binary_search_by_key(function, |(id, _)| Some(id.0)) {
+                fragments[index].1.relocations.append(&mut merged.relocations);
+            }
+        }
         // A table's symbol has been declared, so it needs contents even if the function turned out to have no use for it.
         let nothing = Data::default();
         let tables = fragments.iter().filter_map(|(function, fragment)| {
@@ -110,13 +136,39 @@ impl<'m> Plan<'m> {
         let code = fragments.iter().map(|(function, fragment)| (function.0, Contents::Code(fragment)));
         let data = self.variables.iter().map(|(symbol, data)| (*symbol, Contents::Data(data)));
         let contents: Vec<_> = code.chain(data).chain(tables).collect();
-        let file =
-            if self.text { self.object.write_text(&self.names, &contents) } else { self.object.write_elf(&contents) };
+        let file = if self.text {
+            self.object.write_text(&self.names, &contents).map(|text| match &self.assembly {
+                Some((own, _)) => [self.object.machine.preamble.as_bytes(), own.as_bytes(), b"\n", &text].concat(),
+                None => text,
+            })
+        } else {
+            object.write_elf(&with_pieces(contents, fragments.len(), &units, &merged))
+        };
         file.map_err(|error| match self.module.globals.get(error.symbol as usize) {
             Some(global) => blame(Error::new(error.message), global),
-            None => Error::new(format!("in a list of constructors or destructors: {}", error.message)),
+            None => Error::new(format!("in assembly or in a generated table: {}", error.message)),
         })
     }
+}
+
+/// Puts what assembly adds where an assembler would meet it. `contents` starts with this many functions.
+fn with_pieces<'a>(
+    contents: Vec<(u32, Contents<'a>)>,
+    functions: usize,
+    units: &[(Option<u32>, &Assembly)],
+    merged: &'a [Merged<'a>],
+) -> Vec<(u32, Contents<'a>)> {
+    if units.is_empty() {
+        return contents;
+    }
+    let (mut all, mut done) = (Vec::new(), 0);
+    for (&(function, _), merged) in units.iter().zip(merged) {
+        let position = contents[..functions].partition_point(|earlier| Some(earlier.0) < function);
+        all.extend_from_slice(&contents[std::mem::replace(&mut done, position)..position]);
+        all.extend(merged.contents.iter().map(|(symbol, piece)| (*symbol, piece.borrowed())));
+    }
+    all.extend_from_slice(&contents[done..]);
+    all
 }
 
 #[cold]

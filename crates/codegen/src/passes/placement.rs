@@ -179,7 +179,7 @@ fn copy_short_targets(cx: &mut Context<'_>) {
             Some((Some(_), _)) if hot && cx.flow.loop_of(block).is_some() => LONGEST_COPY,
             Some(_) => continue,
         };
-        if f.insts(target).nth(longest).is_none() {
+        if f.insts(target).nth(longest).is_none() && !f.insts(target).any(|inst| f.is(inst, Properties::UNIQUE)) {
             f.erase(last);
             f.append_to(block);
             let originals: smallvec::SmallVec<[Inst; LONGEST_DISPATCH_COPY]> = f.insts(target).collect();

@@ -16,7 +16,7 @@ use crate::target::{CallSite, Callee, Passed};
 impl<'a> Translator<'a> {
     fn call_info(&self, inst: &Inst) -> Option<&'a Call> {
         match inst.op {
-            Op::Call(index) | Op::Invoke(index) => Some(&self.body().calls[index as usize]),
+            Op::Call(index) | Op::Invoke(index) | Op::CallBr(index) => Some(&self.body().calls[index as usize]),
             _ => None,
         }
     }

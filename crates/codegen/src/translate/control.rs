@@ -266,7 +266,7 @@ impl Translator<'_> {
             Op::IndirectBr => self.indirect_branch(operands)?,
             Op::Unreachable => _ = self.f.emit(UNREACHABLE, &[]),
             Op::Invoke(_) => self.invoke(index, inst)?,
-            Op::CallBr(_) => return unsupported("callbr"),
+            Op::CallBr(_) => self.branching_asm(index, inst)?,
             Op::Resume => self.resume(operands[0])?,
             _ => return unsupported("a funclet terminator"),
         }

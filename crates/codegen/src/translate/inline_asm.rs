@@ -1,8 +1,9 @@
-//! Inline assembly with no instructions, which programs use as a barrier and to hide a value from the optimizer.
+//! Inline assembly. A target lowers it, unless it has no instructions: programs use such statements as barriers, and
+//! to hide a value from the optimizer.
 
 use smallvec::SmallVec;
-use tercet_ir::{ConstantPool, Error, Inst, Result};
-use tercet_mir::generic::INLINEASM;
+use tercet_ir::{ConstantKind, ConstantPool, Error, Inst, IntPredicate, Result, ValueKind};
+use tercet_mir::generic::{G_BR, INLINEASM};
 use tercet_mir::{Operand, Role};
 
 use super::{Parts, Translator, unsupported};
@@ -20,17 +21,55 @@ fn first_statement(mut text: &str) -> Option<&str> {
     }
 }
 
+impl Assembly<'_> {
+    /// Whether the shared code takes the statement if the target does not.
+    pub fn is_empty(&self) -> bool {
+        let is_plain = |constraint: &str| !constraint.starts_with('!') && !constraint.starts_with("={");
+        first_statement(self.text).is_none() && self.constraints.split(',').all(is_plain)
+    }
+}
+
 impl Translator<'_> {
+    /// `callbr`. For a statement with labels, the target gives one more part: the number of the label that was taken,
+    /// counting from 1.
+    pub(super) fn branching_asm(&mut self, index: usize, inst: &Inst) -> Result<()> {
+        let operands = self.body().operands(inst);
+        let callee = self.scope.constant(operands[0]).map(|(callee, pool)| (callee.kind, pool));
+        let Some((ConstantKind::InlineAsm(asm), pool)) = callee else {
+            return unsupported("a callbr of anything but inline assembly");
+        };
+        let targets = &operands[operands.partition_point(|operand| !matches!(operand.kind(), ValueKind::Block(_)))..];
+        let constraints = &pool.bytes[pool.inline_asm[asm as usize].constraints.range()];
+        let labels = constraints.split(|&byte| byte == b',').filter(|text| text.starts_with(b"!")).count();
+        let mut parts = self.inline_asm(inst, pool, asm)?;
+        if labels + 1 != targets.len() || parts.len() != self.part_count(inst.ty)? + usize::from(labels > 0) {
+            return unsupported("a callbr on this target, or without a label constraint for each of its labels,");
+        }
+        let taken = if labels > 0 { parts.remove(parts.len() - 1) } else { tercet_mir::Reg::NONE };
+        self.define(index, &parts);
+        for (number, target) in (1..).zip(&targets[1..]) {
+            let (is_taken, next) = (self.f.compare_with(IntPredicate::Eq, taken, number), self.new_block());
+            let edge = self.edge(target.as_block(), Operand::EVEN_WEIGHT / 4);
+            self.f.branch(is_taken, edge, next.into());
+            self.f.append_to(next);
+        }
+        let edge = self.edge(targets[0].as_block(), Operand::EVEN_WEIGHT);
+        self.f.emit(G_BR, &[edge]);
+        Ok(())
+    }
+
     pub(super) fn inline_asm(&mut self, inst: &Inst, pool: &ConstantPool, index: u32) -> Result<Parts> {
         let asm = pool.inline_asm[index as usize];
-        let text = String::from_utf8_lossy(&pool.bytes[asm.text.range()]);
+        let Ok(text) = str::from_utf8(&pool.bytes[asm.text.range()]) else {
+            return unsupported("inline assembly that is not UTF-8");
+        };
         let constraints = String::from_utf8_lossy(&pool.bytes[asm.constraints.range()]);
         let arguments = self.passed_arguments(inst)?;
-        let assembly = Assembly { text: &text, constraints: &constraints, arguments: &arguments, result: inst.ty };
+        let assembly = Assembly { text, constraints: &constraints, arguments: &arguments, result: inst.ty };
         if let Some(lowered) = self.target.lower_assembly(self, &assembly) {
             return lowered;
         }
-        if let Some(line) = first_statement(&text) {
+        if let Some(line) = first_statement(text) {
             return unsupported(format_args!("inline assembly with instructions ({line:.40?})"));
         }
         // An empty statement overwrites nothing, whatever it declares.

@@ -16,6 +16,7 @@ const RESTORE_STATE: u8 = 0x0b;
 const DEF_CFA: u8 = 0x0c;
 const DEF_CFA_OFFSET: u8 = 0x0e;
 const OFFSET_EXTENDED_SF: u8 = 0x11;
+const NEGATE_RA_STATE: u8 = 0x2d;
 /// Addresses are signed four-byte distances from their own place.
 const RELATIVE_ADDRESSES: u8 = 0x1b;
 const INDIRECT: u8 = 0x80;
@@ -27,15 +28,15 @@ pub struct UnwindTable {
     pub functions: Vec<(u64, Place)>,
     /// The same for the fields that lead to symbols.
     pub symbols: Vec<(u64, u32)>,
-    /// Each personality's pointer, and the offset of its common entry.
-    common: Vec<(Option<u32>, usize)>,
+    /// Each personality's pointer with whether the B key signs, and the offset of their common entry.
+    common: Vec<((Option<u32>, bool), usize)>,
 }
 
 impl UnwindTable {
     pub fn add(&mut self, facts: &Unwinding, function: Place, fragment: &Fragment) {
         let personality = fragment.handlers.map(|handlers| handlers.personality);
-        let known = self.common.iter().find(|entry| entry.0 == personality).map(|entry| entry.1);
-        let common = known.unwrap_or_else(|| self.common_entry(facts, personality));
+        let known = self.common.iter().find(|entry| entry.0 == (personality, fragment.uses_b_key)).map(|entry| entry.1);
+        let common = known.unwrap_or_else(|| self.common_entry(facts, personality, fragment.uses_b_key));
         let start = self.bytes.len();
         self.functions.push((start as u64 + 8, function));
         for word in [0, (start + 4 - common) as u32, 0, fragment.code.len() as u32] {
@@ -57,11 +58,12 @@ impl UnwindTable {
         self.bytes.extend_from_slice(&[0; 4]);
     }
 
-    fn common_entry(&mut self, facts: &Unwinding, personality: Option<u32>) -> usize {
+    fn common_entry(&mut self, facts: &Unwinding, personality: Option<u32>, uses_b_key: bool) -> usize {
         let start = self.bytes.len();
-        self.common.push((personality, start));
+        self.common.push(((personality, uses_b_key), start));
         self.bytes.extend_from_slice(b"\0\0\0\0\0\0\0\0\x01");
-        self.bytes.extend_from_slice(if personality.is_some() { b"zPLR\0" } else { b"zR\0" });
+        self.bytes.extend_from_slice(if personality.is_some() { b"zPLR" } else { b"zR" });
+        self.bytes.extend_from_slice(if uses_b_key { b"B\0" } else { b"\0" });
         push_unsigned(&mut self.bytes, facts.code_factor.into());
         push_signed(&mut self.bytes, facts.data_factor.into());
         self.bytes.push(facts.return_address);
@@ -119,6 +121,11 @@ impl UnwindTable {
             }
             Cfi::Restore { register: register @ 0..64 } => self.bytes.push(RESTORE | register as u8),
             Cfi::Restore { register } => self.with_register(RESTORE_EXTENDED, register),
+            Cfi::Escape(byte) => {
+                self.bytes.push(byte);
+                *frame_register = None;
+            }
+            Cfi::ToggleSigned => self.bytes.push(NEGATE_RA_STATE),
             Cfi::RememberState => self.bytes.push(REMEMBER_STATE),
             Cfi::RestoreState => {
                 self.bytes.push(RESTORE_STATE);

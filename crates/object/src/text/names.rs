@@ -123,6 +123,8 @@ impl Cfi {
             Self::DefCfa { register, offset } => ("def_cfa ", Some(register), Some(offset as i64)),
             Self::Offset { register, offset } => ("offset ", Some(register), Some(offset.into())),
             Self::Restore { register } => ("restore ", Some(register), None),
+            Self::Escape(byte) => ("escape ", Some(byte.into()), None),
+            Self::ToggleSigned => ("negate_ra_state", None, None),
             Self::RememberState => ("remember_state", None, None),
             Self::RestoreState => ("restore_state", None, None),
         };

@@ -1,0 +1,429 @@
+//! Gives the operands of inline assembly their places. What is left for emission is a template whose numbers count the
+//! operands of one `ASSEMBLY` instruction.
+//!
+//! The labels of `asm goto` lead to stubs at the end of the text, which note in one more result which was taken. So a
+//! statement never ends a block, and its outputs are valid on every path.
+
+mod constraint;
+pub mod template;
+
+use std::fmt::Write;
+
+use tercet_aarch64_isa::reg::{FP, x};
+use tercet_assembler::OPERAND_MARK;
+use tercet_codegen::{Assembly, Extend, Parts, Passed, Translator, unsupported};
+use tercet_ir::{Error, Flags, Result, Type};
+use tercet_mir::generic::{G_BITCAST, G_GLOBAL_VALUE, G_PTR_ADD};
+use tercet_mir::{Function, Memory, Operand, PhysReg, Reg, Role, SymbolUse};
+
+use self::constraint::{Constraint, Direction, GENERAL, VECTOR};
+use crate::machine::{SCRATCH, VECTOR_SCRATCH};
+use crate::pseudo::{self, modifier};
+
+/// What a reference in the text stands for. The indices are into [`Statement::places`].
+#[derive(Clone, Copy)]
+enum Meaning {
+    Register(usize),
+    Address(usize),
+    /// The vector register that is never allocated, whose value travels in memory at this address.
+    Scratch(usize),
+    Number(i64),
+    Zero,
+    Symbol(usize),
+    Label(usize),
+}
+
+/// One register of the statement.
+struct Place {
+    allowed: u64,
+    input: Option<Reg>,
+    output: Option<Reg>,
+    is_early: bool,
+}
+
+/// An output, and how it becomes a value afterwards.
+struct Output {
+    ty: Type,
+    /// Its place, or for a value that the statement writes to memory, the address.
+    source: std::result::Result<usize, Reg>,
+    /// Where it is stored, if it is not a result.
+    destination: Option<Reg>,
+}
+
+#[derive(Default)]
+struct Statement {
+    meanings: Vec<Meaning>,
+    places: Vec<Place>,
+    symbols: Vec<SymbolUse>,
+    outputs: Vec<Output>,
+    clobbered: u64,
+    labels: usize,
+    /// What is added before and after the text, with references to places.
+    before: String,
+    after: String,
+}
+
+fn mismatch() -> Error {
+    Error::new("the constraints of inline assembly do not match its operands")
+}
+
+fn refusal<T>(constraint: &Constraint<'_>, ty: Type) -> Result<T> {
+    unsupported(format_args!("the inline assembly constraint {:?} with this operand of type {ty}", constraint.text))
+}
+
+fn symbol_of(f: &Function, reg: Reg) -> Option<SymbolUse> {
+    let (base, offset) = f.with_constant(reg, G_PTR_ADD).unwrap_or((reg, 0));
+    let symbol = f.symbol(f.operand(f.produced_by(base, G_GLOBAL_VALUE)?, 1))?;
+    Some(SymbolUse { offset: symbol.offset.wrapping_add(offset), ..symbol })
+}
+
+/// The type in which a register of this set holds a value: a general one is always whole.
+fn held_type(t: &Translator<'_>, ty: Type, allowed: u64) -> Option<Type> {
+    let (part, count) = t.shape(ty).ok()?;
+    match ty.bits() {
+        ..=64 if allowed & GENERAL != 0 => Some(Type::I64),
+        _ if allowed & VECTOR == 0 => None,
+        _ if !part.is_int() && count == 1 => Some(part),
+        ..=64 => Some(Type::DOUBLE),
+        128 => Some(Type::FP128),
+        _ => None,
+    }
+}
+
+fn hold(t: &mut Translator<'_>, ty: Type, parts: &[Reg], held: Type) -> Result<Reg> {
+    if parts.len() == 1 && t.f.ty(parts[0]) == held {
+        return Ok(parts[0]);
+    }
+    let bits = t.pack(ty, parts)?;
+    let bits = t.resize(&bits, ty.bits(), held.bits(), Extend::Any);
+    Ok(t.unpack(held, bits)?[0])
+}
+
+fn release(t: &mut Translator<'_>, ty: Type, reg: Reg) -> Result<Parts> {
+    let held = t.f.ty(reg);
+    if t.shape(ty)? == (held, 1) {
+        return Ok(Parts::from_slice(&[reg]));
+    }
+    let bits = t.pack(held, &[reg])?;
+    let bits = t.resize(&bits, held.bits(), ty.bits(), Extend::Any);
+    t.unpack(ty, bits)
+}
+
+pub fn lower(t: &mut Translator<'_>, assembly: &Assembly<'_>) -> Result<Parts> {
+    if assembly.text.contains(OPERAND_MARK) {
+        return Err(Error::new("inline assembly holds a control character"));
+    }
+    let mut statement = Statement::default();
+    let (mut arguments, mut results) = (assembly.arguments.iter(), t.leaves(assembly.result)?.into_iter());
+    for constraint in assembly.constraints.split(',').filter(|text| !text.is_empty()).map(Constraint::parse) {
+        let meaning = match constraint.direction {
+            Direction::Clobber => {
+                statement.clobbered |= constraint.named_register().map_or(0, |register| 1 << register.0);
+                continue;
+            }
+            Direction::Label => {
+                statement.labels += 1;
+                Meaning::Label(statement.labels)
+            }
+            Direction::Output if !constraint.is_indirect => {
+                statement.output(t, &constraint, results.next().ok_or_else(mismatch)?.ty, None)?
+            }
+            _ => statement.argument(t, &constraint, arguments.next().ok_or_else(mismatch)?)?,
+        };
+        statement.meanings.push(meaning);
+    }
+    if arguments.next().is_some() || results.next().is_some() {
+        return Err(mismatch());
+    }
+    statement.add_stubs(t);
+    statement.emit(t, assembly.text)?;
+    let mut parts = Parts::new();
+    for &Output { ty, source, destination } in &statement.outputs {
+        let value = match source {
+            Ok(place) => release(t, ty, statement.places[place].output.ok_or_else(mismatch)?)?,
+            Err(address) => t.load(ty, address, Memory::plain(0, 0), Flags::empty())?,
+        };
+        match destination {
+            Some(address) => t.store(ty, &value, address, Memory::plain(0, 0), Flags::empty())?,
+            None => parts.extend(value),
+        }
+    }
+    Ok(parts)
+}
+
+impl Statement {
+    fn add(&mut self, allowed: u64, input: Option<Reg>, output: Option<Reg>, is_early: bool) -> usize {
+        self.places.push(Place { allowed, input, output, is_early });
+        self.places.len() - 1
+    }
+
+    fn address(&mut self, address: Reg) -> Meaning {
+        Meaning::Address(self.add(GENERAL, Some(address), None, false))
+    }
+
+    /// There may be no register to spare for its value, since `clobber_abi` in Rust makes an output of each.
+    fn scratch(&mut self, t: &mut Translator<'_>) -> (usize, Reg) {
+        let address = t.frame_object(16, 4);
+        (self.add(GENERAL, Some(address), None, true), address)
+    }
+
+    fn output(
+        &mut self,
+        t: &mut Translator<'_>,
+        constraint: &Constraint<'_>,
+        ty: Type,
+        destination: Option<Reg>,
+    ) -> Result<Meaning> {
+        let allowed = constraint.registers(ty.is_int());
+        let Some(held) = held_type(t, ty, allowed) else {
+            if !constraint.allows_memory() {
+                return refusal(constraint, ty);
+            }
+            let address = t.frame_object(t.types().size(ty).unwrap_or(0), 4);
+            self.outputs.push(Output { ty, source: Err(address), destination });
+            return Ok(self.address(address));
+        };
+        if allowed == 1 << VECTOR_SCRATCH.0 {
+            let (place, address) = self.scratch(t);
+            self.outputs.push(Output { ty, source: Err(address), destination });
+            let _ = write!(self.after, "\n\tstr q31, [${place}]");
+            return Ok(Meaning::Scratch(place));
+        }
+        let place = self.add(allowed, None, Some(t.f.new_reg(held)), constraint.is_early);
+        self.outputs.push(Output { ty, source: Ok(place), destination });
+        if let Some(condition) = constraint.condition() {
+            let _ = write!(self.after, "\n\tcset ${{{place}:w}}, {}", condition.replace('$', ""));
+        }
+        Ok(Meaning::Register(place))
+    }
+
+    fn argument(&mut self, t: &mut Translator<'_>, constraint: &Constraint<'_>, passed: &Passed) -> Result<Meaning> {
+        let ty = t.without_pointers(passed.ty);
+        if !constraint.is_indirect {
+            return self.input(t, constraint, ty, &passed.parts);
+        }
+        let (address, pointee) = match passed.parts[..] {
+            [address] if passed.ty.is_pointer() && ty == Type::I64 => {
+                (address, t.without_pointers(passed.attributes.pointee))
+            }
+            _ => return refusal(constraint, ty),
+        };
+        if constraint.allows_memory() {
+            return Ok(self.address(address));
+        }
+        let pointee = match t.types().size(pointee) {
+            Some(bytes @ 1..=16) if pointee.is_compound() => Type::int(8 * bytes as u32),
+            Some(1..) => pointee,
+            _ => return refusal(constraint, ty),
+        };
+        if constraint.direction == Direction::Output {
+            return self.output(t, constraint, pointee, Some(address));
+        }
+        let parts = t.load(pointee, address, Memory::plain(0, 0), Flags::empty())?;
+        self.input(t, constraint, pointee, &parts)
+    }
+
+    fn input(
+        &mut self,
+        t: &mut Translator<'_>,
+        constraint: &Constraint<'_>,
+        ty: Type,
+        parts: &[Reg],
+    ) -> Result<Meaning> {
+        if let Some(number) = constraint.tied_to() {
+            return self.tie(t, constraint, self.meanings.get(number).copied().ok_or_else(mismatch)?, ty, parts);
+        }
+        if let &[only] = parts {
+            let unused = if ty.is_int() && ty != Type::I1 { 64 - ty.bits() } else { 0 };
+            let number = t.f.constant_value(only).map(|number| number << unused >> unused);
+            if (number == Some(0) || t.f.pattern_value(only) == Some(0)) && constraint.allows_zero_register() {
+                return Ok(Meaning::Zero);
+            } else if let Some(number) = number.filter(|&number| constraint.allows_number(number)) {
+                return Ok(Meaning::Number(number));
+            } else if let Some(symbol) = symbol_of(t.f, only).filter(|_| constraint.allows_symbol()) {
+                self.symbols.push(symbol);
+                return Ok(Meaning::Symbol(self.symbols.len() - 1));
+            }
+        }
+        let allowed = constraint.registers(ty.is_int());
+        if let Some(held) = held_type(t, ty, allowed) {
+            if allowed == 1 << VECTOR_SCRATCH.0 {
+                let scratch = Meaning::Scratch(self.scratch(t).0);
+                return self.tie(t, constraint, scratch, ty, parts);
+            }
+            return Ok(Meaning::Register(self.add(allowed, Some(hold(t, ty, parts, held)?), None, false)));
+        }
+        if !constraint.allows_memory() {
+            return refusal(constraint, ty);
+        }
+        let address = t.frame_object(t.types().size(ty).unwrap_or(0), 4);
+        t.store(ty, parts, address, Memory::plain(0, 0), Flags::empty())?;
+        Ok(self.address(address))
+    }
+
+    fn tie(
+        &mut self,
+        t: &mut Translator<'_>,
+        constraint: &Constraint<'_>,
+        output: Meaning,
+        ty: Type,
+        parts: &[Reg],
+    ) -> Result<Meaning> {
+        match output {
+            Meaning::Register(index) => {
+                let place = &mut self.places[index];
+                let wanted = t.f.ty(place.output.filter(|_| place.input.is_none()).ok_or_else(mismatch)?);
+                let Some(held) = held_type(t, ty, place.allowed).filter(|held| held.bits() == wanted.bits()) else {
+                    return refusal(constraint, ty);
+                };
+                let input = hold(t, ty, parts, held)?;
+                place.input = Some(if held == wanted { input } else { t.f.convert(G_BITCAST, wanted, input) });
+            }
+            Meaning::Address(index) | Meaning::Scratch(index) if ty.bits() <= 128 && !ty.is_compound() => {
+                let address = self.places[index].input.ok_or_else(mismatch)?;
+                if matches!(output, Meaning::Scratch(_)) {
+                    let _ = write!(self.before, "ldr q31, [${index}]\n\t");
+                }
+                t.store(ty, parts, address, Memory::plain(0, 0), Flags::empty())?;
+            }
+            _ => return Err(mismatch()),
+        }
+        Ok(output)
+    }
+
+    fn add_stubs(&mut self, t: &mut Translator<'_>) {
+        if self.labels == 0 {
+            return;
+        }
+        let taken = self.add(GENERAL, None, Some(t.f.new_reg(Type::I64)), true);
+        self.outputs.push(Output { ty: Type::I64, source: Ok(taken), destination: None });
+        let _ = write!(self.before, "mov ${taken}, #0\n\t");
+        let mut stubs = String::new();
+        for label in 1..=self.labels {
+            let _ = write!(stubs, "\n\tb .LGOTO${{:uid}}_0\n.LGOTO${{:uid}}_{label}:\n\tmov ${taken}, #{label}");
+        }
+        self.after.insert_str(0, &(stubs + "\n.LGOTO${:uid}_0:"));
+    }
+
+    /// The allocator takes fixed registers or ties, but not both. So once one register is named, all are chosen here.
+    fn choose_registers(&mut self, reserved: u64) -> Result<Vec<PhysReg>> {
+        // A value for a register that is never allocated travels in another, and is moved within the statement.
+        let is_named = |place: &Place| place.allowed.is_power_of_two();
+        let named = self.places.iter().filter(|place| is_named(place)).fold(0, |all, place| all | place.allowed);
+        let (mut inputs, mut outputs, mut chosen) = (0, 0, Vec::new());
+        for place in &self.places {
+            let allowed = if place.allowed & !reserved == 0 { GENERAL } else { place.allowed };
+            let free = allowed & !(reserved | named | self.clobbered);
+            let is_both = place.is_early || is_named(place);
+            let [reads, writes] = [place.input, place.output].map(|reg| reg.is_some() || is_both);
+            let busy = if reads { inputs } else { 0 } | if writes { outputs } else { 0 };
+            // The registers that a function must save come last.
+            let choices = [allowed * u64::from(allowed.is_power_of_two()), free & !busy & !(0xff << 40), free & !busy];
+            let Some(choice) = choices.into_iter().find(|&choice| choice != 0) else {
+                return Err(Error::new("inline assembly needs more registers than there are"));
+            };
+            let register = PhysReg(choice.trailing_zeros() as u16);
+            inputs |= u64::from(reads) << register.0;
+            outputs |= u64::from(writes) << register.0;
+            chosen.push(register);
+        }
+        let clashes = |side: fn(&Place) -> Option<Reg>| {
+            let mut own = self.places.iter().zip(&chosen).filter(|(place, _)| side(place).is_some());
+            own.try_fold(0u64, |seen, (_, register)| Some(seen ^ 1 << register.0).filter(|&now| now > seen)).is_none()
+        };
+        if clashes(|place| place.input) || clashes(|place| place.output) {
+            return Err(Error::new("two operands of inline assembly name one register"));
+        }
+        Ok(chosen)
+    }
+
+    fn emit(&mut self, t: &mut Translator<'_>, text: &str) -> Result<()> {
+        let scratch = 1 << SCRATCH.0 | 1 << VECTOR_SCRATCH.0;
+        let reserved = scratch | 1 << FP.0 | 1 << x(18).0;
+        self.clobbered &= !scratch;
+        let is_free = |place: &Place| matches!(place.allowed, GENERAL | VECTOR);
+        let is_fixed = self.clobbered != 0 || !self.places.iter().all(is_free);
+        let chosen = if is_fixed { self.choose_registers(reserved)? } else { Vec::new() };
+        let (mut operands, mut positions) = (Vec::new(), vec![0; self.places.len()]);
+        for is_output in [true, false] {
+            for (index, place) in self.places.iter().enumerate() {
+                let Some(reg) = (if is_output { place.output } else { place.input }) else { continue };
+                let mut role = if is_output { Role::DEF } else { Role::empty() };
+                role.set(Role::TIED, !is_fixed && place.input.is_some() && place.output.is_some());
+                role.set(Role::EARLY_CLOBBER, !is_fixed && is_output && place.is_early);
+                positions[index] = operands.len();
+                operands.push(Operand::Virtual {
+                    role,
+                    fixed: chosen.get(index).copied().unwrap_or(PhysReg::NONE),
+                    reg,
+                });
+            }
+        }
+        for (index, place) in self.places.iter().enumerate().filter(|(_, place)| place.allowed & !reserved == 0) {
+            let named = PhysReg(place.allowed.trailing_zeros() as u16);
+            let [own, carrier] = [operands.len(), positions[index]].map(|position| format!("${{{position}:moved}}"));
+            positions[index] = operands.len();
+            operands.push(named.into());
+            if place.input.is_some() {
+                let _ = write!(self.before, "mov {own}, {carrier}\n\t");
+            }
+            if place.output.is_some() {
+                let _ = write!(self.after, "\n\tmov {carrier}, {own}");
+            }
+            self.clobbered |= place.allowed & !scratch;
+        }
+        let written = self.places.iter().zip(&chosen).filter(|(place, _)| place.output.is_some());
+        let lost = written.fold(self.clobbered, |lost, (_, register)| lost & !(1 << register.0));
+        for register in (0..64).filter(|number| lost >> number & 1 == 1).map(PhysReg) {
+            let ty = if register.0 < 32 { Type::I64 } else { Type::FP128 };
+            operands.push(Operand::fixed_def(t.f.new_reg(ty), register));
+        }
+        let template = self.template(text, &positions, operands.len())?;
+        operands.extend(self.symbols.iter().map(|&symbol| t.f.symbol_operand(symbol, modifier::WHOLE)));
+        operands.push(Operand::Imm(t.f.statements.len() as i32));
+        t.f.statements.push(template);
+        t.f.emit(pseudo::ASSEMBLY, &operands);
+        Ok(())
+    }
+
+    /// `positions` says where each place is among the instruction's operands.
+    fn template(&self, text: &str, positions: &[usize], first_symbol: usize) -> Result<String> {
+        let added = |text: &str| {
+            template::expand(text, |number, modifier, out| {
+                let _ = match (number, modifier) {
+                    (Some(position), "moved") => write!(out, "${{{position}}}"),
+                    (Some(place), _) => write!(out, "${{{}:{modifier}}}", positions[place]),
+                    (None, _) => write!(out, "${{:{modifier}}}"),
+                };
+                Ok(())
+            })
+        };
+        let own = template::expand(text, |number, modifier, out| {
+            let meaning = number.map(|number| self.meanings.get(number).copied().ok_or_else(mismatch)).transpose()?;
+            let _ = match (meaning, modifier) {
+                (None, "$" | "uid") => write!(out, "${{:{modifier}}}"),
+                (None, "comment") => write!(out, "//"),
+                (None, "private") => write!(out, ".L"),
+                (Some(Meaning::Register(place)), "a") | (Some(Meaning::Address(place)), "" | "a") => {
+                    write!(out, "[${{{}}}]", positions[place])
+                }
+                (Some(Meaning::Register(place)), "" | "w" | "x" | "b" | "h" | "s" | "d" | "q") => {
+                    write!(out, "${{{}:{modifier}}}", positions[place])
+                }
+                (Some(Meaning::Scratch(_)), "") => write!(out, "v31"),
+                (Some(Meaning::Scratch(_)), "b" | "h" | "s" | "d" | "q") => write!(out, "{modifier}31"),
+                (Some(Meaning::Number(0) | Meaning::Zero), "w" | "x") => write!(out, "{modifier}zr"),
+                (Some(Meaning::Zero), "") => write!(out, "xzr"),
+                (Some(Meaning::Number(number)), "" | "c" | "w" | "x" | "a") => write!(out, "{number}"),
+                (Some(Meaning::Number(number)), "n") => write!(out, "{}", number.wrapping_neg()),
+                (Some(Meaning::Symbol(index)), "" | "c" | "a" | "l" | "x") => {
+                    write!(out, "${{{}}}", first_symbol + index)
+                }
+                (Some(Meaning::Label(label)), "" | "l" | "c") => write!(out, ".LGOTO${{:uid}}_{label}"),
+                _ => return unsupported(format_args!("the inline assembly modifier {modifier:?} on this operand")),
+            };
+            Ok(())
+        })?;
+        Ok([added(&self.before)?, own, added(&self.after)?].concat())
+    }
+}
