@@ -34,6 +34,8 @@ pub struct Directives {
     pub flags: Vec<String>,
     pub clang_flags: Vec<String>,
     pub peer: Option<Peer>,
+    /// The processor that qemu is, if not the usual one.
+    pub cpu: Option<String>,
     pub calls: Vec<String>,
     pub output: String,
     pub errors: Vec<String>,
@@ -48,7 +50,7 @@ impl Directives {
         let comments =
             source.lines().map(str::trim).filter_map(|line| line.strip_prefix("; ").or(line.strip_prefix("// ")));
         for (key, value) in comments.filter_map(|comment| comment.split_once(':')) {
-            if key.len() > 3 && key.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'-') {
+            if key.len() > 2 && key.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'-') {
                 directives.add(key, value.trim())?;
             }
         }
@@ -89,6 +91,7 @@ impl Directives {
             }
             ("PEER", "object") => self.peer = Some(Peer::Object),
             ("PEER", "shared") => self.peer = Some(Peer::Shared),
+            ("CPU", _) => self.cpu = Some(value.into()),
             ("THREADS", _) => self.threads = Some(value.parse()?),
             ("CALL", _) => self.calls.push(value.into()),
             ("OUTPUT", _) => self.output += &format!("{value}\n"),

@@ -187,7 +187,10 @@ impl TestFile {
             .args(inputs)
             .args(["-Wl,--as-needed", "-lstdc++", "-lm"])
             .succeed()?;
-        let output = target.execute(scratch, "program").succeed()?;
+        let output = target
+            .execute(scratch, "program")
+            .envs(self.directives.cpu.iter().map(|cpu| ("QEMU_CPU", cpu)))
+            .succeed()?;
         let (output, wanted) = (String::from_utf8_lossy(&output), &self.directives.output);
         ensure!(output == *wanted, "the program printed\n{output}instead of\n{wanted}");
         Ok(())

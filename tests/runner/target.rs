@@ -24,7 +24,7 @@ pub const AARCH64: Target = Target {
     triple: "aarch64-unknown-linux-gnu",
     gcc: &["aarch64-linux-gnu-gcc"],
     assemblers: &[&["aarch64-linux-gnu-as"], &["llvm-mc-22", "-triple=aarch64-unknown-linux-gnu", "-filetype=obj"]],
-    emulator: &["qemu-aarch64", "-cpu", "cortex-a72", "-L", "/usr/aarch64-linux-gnu"],
+    emulator: &["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"],
 };
 
 pub const TARGETS: &[Target] = &[AARCH64];
@@ -66,7 +66,7 @@ impl Target {
 
     pub fn execute(&self, scratch: &Scratch, program: &str) -> Command {
         let mut command = scratch.tool(self.emulator);
-        command.arg(program);
+        command.env("QEMU_CPU", "cortex-a72").arg(program);
         command
     }
 }

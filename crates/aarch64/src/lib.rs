@@ -12,6 +12,7 @@ mod legalize;
 mod machine;
 mod module_assembly;
 mod passes;
+mod protection;
 mod pseudo;
 mod select;
 mod subtarget;

@@ -42,7 +42,7 @@ pub static MACHINE: Machine = Machine {
         class("qqq", VECTOR, 3, 16),
         class("qqqq", VECTOR, 4, 16),
     ],
-    clobber_names: &["csr_aarch64_aapcs"],
+    clobber_names: crate::abi::convention::CLOBBER_NAMES,
     flags_name: "nzcv",
     register_name,
     operand_class,

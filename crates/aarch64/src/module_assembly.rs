@@ -1,4 +1,4 @@
-//! Module-level assembly.
+//! Module-level assembly, to which the note about branch protection is added.
 
 use std::sync::Arc;
 
@@ -13,7 +13,8 @@ type Assembled = (String, Assembly);
 /// The module's assembly, if it has any, and what it defines for inline assembly.
 pub fn assemble(module: &Module<'_>) -> Result<(Option<Assembled>, Arc<Definitions>)> {
     let blame = |message: String| Error::new(format!("in module-level assembly: {message}"));
-    let text = str::from_utf8(&module.inline_asm).map_err(|_| blame("it is not UTF-8".to_owned()))?.to_owned();
+    let text = str::from_utf8(&module.inline_asm).map_err(|_| blame("it is not UTF-8".to_owned()))?.to_owned()
+        + &crate::protection::property_note(module);
     if text.trim().is_empty() {
         return Ok((None, Arc::default()));
     }

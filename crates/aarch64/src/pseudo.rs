@@ -24,11 +24,21 @@ tercet_mir::opcodes! {
     /// `symbol`: asks the dynamic linker for the offset from the thread pointer. That call keeps all registers but its
     /// implicit results.
     TLSDESC_CALLSEQ: SIDE_EFFECTS | WRITES_FLAGS,
+    /// `address of the module's block, symbol`
+    TLS_LOCAL_DYNAMIC,
     /// The results are the old value and a scratch one. `address, value, index into RmwOp::ALL`
     ATOMIC_RMW: SIDE_EFFECTS | LOADS | STORES,
     /// `new, address, expected`
     CMP_SWAP: SIDE_EFFECTS | LOADS | STORES,
-    /// `source`: a move to or from the stack pointer, which must stay in its place.
+    /// The results are the old value's halves. `expected halves, new halves, address`
+    CMP_SWAP_128: SIDE_EFFECTS | LOADS | STORES,
+    /// The same in x0 to x4.
+    CASP: SIDE_EFFECTS | LOADS | STORES,
+    /// The results are a number and whether there was none. `system register`
+    RANDOM: SIDE_EFFECTS | WRITES_FLAGS,
+    /// Moves the stack pointer down to x16, and touches each page.
+    PROBE_PAGES: SIDE_EFFECTS | WRITES_FLAGS,
+    /// `source`: a move to or from the stack pointer or a reserved register, which must stay in its place.
     MOVE_SP: SIDE_EFFECTS,
     /// `slot, offset`
     FRAMEaddr: CONSTANT,
@@ -49,6 +59,8 @@ tercet_mir::opcodes! {
     CFI_CFA: SIDE_EFFECTS,
     /// The callee-saved registers are in the frame from here on.
     CFI_SAVED: SIDE_EFFECTS,
+    /// The return address is signed from here on.
+    CFI_SIGNED: SIDE_EFFECTS,
     /// The frame is gone from here on.
     CFI_RESTORED: SIDE_EFFECTS,
 }
@@ -72,4 +84,6 @@ pub mod modifier {
     pub const DESCRIPTOR_LOW_12: u8 = 10;
     /// Marks the call, and takes no operand's place.
     pub const DESCRIPTOR_CALL: u8 = 11;
+    pub const MODULE_HIGH_12: u8 = 12;
+    pub const MODULE_LOW_12: u8 = 13;
 }

@@ -52,8 +52,7 @@ pub fn is_library(module: &Module<'_>, settings: &Settings) -> bool {
 }
 
 pub fn check_function(cx: &Context<'_>) -> Result<()> {
-    const REFUSED: [(FunctionFlags, &str); 4] = [
-        (FunctionFlags::NAKED, "naked"),
+    const REFUSED: [(FunctionFlags, &str); 3] = [
         (FunctionFlags::SHADOWCALLSTACK, "shadowcallstack"),
         (FunctionFlags::SAFESTACK, "safestack"),
         (FunctionFlags::SPECULATIVE_LOAD_HARDENING, "speculative_load_hardening"),
@@ -71,10 +70,9 @@ pub fn check_function(cx: &Context<'_>) -> Result<()> {
     }
     for (key, value) in &attributes.strings {
         let refused = match &**key {
-            "branch-target-enforcement"
-            | "sign-return-address"
-            | "patchable-function-entry"
-            | "patchable-function-prefix" => !matches!(&**value, "false" | "none" | "0"),
+            "branch-protection-pauth-lr" | "patchable-function-entry" | "patchable-function-prefix" => {
+                !matches!(&**value, "false" | "none" | "0")
+            }
             "split-stack" | "ptrauth-returns" | "ptrauth-indirect-gotos" | "function-instrument" | "fentry-call" => {
                 true
             }

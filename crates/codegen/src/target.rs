@@ -29,6 +29,17 @@ pub struct CallSite<'a> {
     pub result_attributes: ParamAttributes,
     /// Whether the caller returns the result at once, and the callee does not touch the caller's frame.
     pub may_be_tail: bool,
+    /// `musttail`: the callee has the caller's signature, and gets its variadic arguments.
+    pub must_be_tail: bool,
+}
+
+/// An atomic access to an integer, with the parts of its values.
+#[derive(Clone, Copy)]
+pub enum Atomic<'a> {
+    Load,
+    Store(&'a [Reg]),
+    Update(RmwOp, &'a [Reg]),
+    CompareExchange { expected: &'a [Reg], new: &'a [Reg] },
 }
 
 /// How exceptions reach a function.
@@ -112,6 +123,17 @@ pub trait Target: Sync {
     /// Whether selection takes `G_ATOMICRMW` with this operation, or for `None` `G_ATOMIC_CMPXCHG`.
     fn has_atomic(&self, _operation: Option<RmwOp>, _ty: Type, _space: u32) -> bool {
         false
+    }
+
+    /// Gives the old value. `None` leaves it to the shared code. Loads and stores come here only if they take 16 bytes.
+    fn lower_atomic(
+        &self,
+        _t: &mut Translator<'_>,
+        _atomic: Atomic<'_>,
+        _address: Reg,
+        _memory: tercet_mir::Memory,
+    ) -> Option<Result<Parts>> {
+        None
     }
 
     /// `None` if the target has no exceptions.

@@ -47,6 +47,8 @@ pub enum SymbolKind {
     Function = 2,
     ThreadLocal = 6,
     IFunc = 10,
+    /// AArch64: a function that keeps more registers than lazy binding would. The top bit goes in `st_other`.
+    Variant = 0x82,
 }
 
 /// Alignments are base-2 logarithms.

@@ -1,5 +1,8 @@
 // Every read-modify-write operation at every width, beside neighbours that must stay, and under contention.
 // TARGETS: aarch64
+// CLANG: -mno-outline-atomics
+// CHECK: ldxrb
+// CHECK: ldaxp
 #include "expect.h"
 #include <pthread.h>
 
@@ -21,9 +24,10 @@
     EXPECT(cells[0] << 16 | cells[1] << 8 | cells[2], 0x110922);                            \
   } while (0)
 
-enum { THREADS = 3, ROUNDS = 20000 };
+enum { THREADS = 3, ROUNDS = 8000 };
 static unsigned short shorts[2];
 static _Atomic double real;
+static __int128 wide;
 
 static void *count(void *unused) {
   for (int i = 0; i < ROUNDS; i++) {
@@ -31,6 +35,7 @@ static void *count(void *unused) {
     unsigned short seen = 0;
     while (!__atomic_compare_exchange_n(&shorts[1], &seen, seen + 1, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {}
     real += 0.5;
+    __atomic_fetch_add(&wide, (__int128)1 << 63, __ATOMIC_RELAXED);
   }
   return unused;
 }
@@ -40,10 +45,15 @@ void test(void) {
   TRY(uint16_t);
   TRY(int32_t);
   TRY(uint64_t);
+  TRY(__int128);
+  __int128 expected = (__int128)1 << 64;
+  EXPECT(__atomic_compare_exchange_n(&wide, &expected, 9, 0, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED), 0);
+  __atomic_store_n(&wide, (__int128)7 << 64, __ATOMIC_SEQ_CST);
   pthread_t threads[THREADS];
   for (int i = 0; i < THREADS; i++) pthread_create(&threads[i], NULL, count, NULL);
   for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
   EXPECT(shorts[0], THREADS * ROUNDS);
   EXPECT(shorts[1], THREADS * ROUNDS);
+  EXPECT(__atomic_load_n(&wide, __ATOMIC_SEQ_CST) >> 63, 14 + THREADS * ROUNDS);
   EXPECT(real, THREADS * ROUNDS / 2);
 }

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 _Thread_local long general = 5;
-static _Thread_local _Alignas(64) char large[5000];
+__attribute__((tls_model("local-dynamic"))) static _Thread_local _Alignas(64) char large[5000];
 __attribute__((tls_model("initial-exec"))) _Thread_local short initial = 7;
 
 // The arguments stay in their registers across the call that finds a variable.

@@ -6,8 +6,17 @@ use tercet_codegen::{Translator, unsupported};
 use tercet_ir::{CompoundKind, ParamAttributes, ParamFlags, Result, Type};
 use tercet_mir::PhysReg;
 
+use super::convention::{Convention, SWIFT_ASYNC, SWIFT_ERROR, SWIFT_SELF};
+
 /// How many registers of each bank carry arguments.
 pub const REGISTERS: u16 = 8;
+const SPECIAL_REGISTERS: [(ParamFlags, PhysReg); 5] = [
+    (ParamFlags::SRET, super::RESULT_ADDRESS),
+    (ParamFlags::NEST, x(15)),
+    (ParamFlags::SWIFTSELF, SWIFT_SELF),
+    (ParamFlags::SWIFTERROR, SWIFT_ERROR),
+    (ParamFlags::SWIFTASYNC, SWIFT_ASYNC),
+];
 /// The most stack that one call's arguments may take.
 const MAX_STACK_BYTES: u64 = 1 << 30;
 
@@ -48,8 +57,9 @@ pub struct Assigner {
     pub stack_bytes: u64,
     /// A result has no aligned pairs.
     pub is_result: bool,
-    /// Whether a parameter has the register for `sret`, and that for `nest`.
-    pub special: [bool; 2],
+    /// Whether a parameter has each of the [`SPECIAL_REGISTERS`].
+    pub special: [bool; 5],
+    pub convention: Convention,
 }
 
 impl Assigner {
@@ -61,10 +71,16 @@ impl Assigner {
         attributes: ParamAttributes,
         out: &mut SmallVec<[Placed; 4]>,
     ) -> Result<()> {
-        const SPECIAL: ParamFlags = ParamFlags::BYVAL.union(ParamFlags::SRET).union(ParamFlags::NEST).union(REFUSED);
+        const SPECIAL: ParamFlags = ParamFlags::BYVAL
+            .union(ParamFlags::SRET)
+            .union(ParamFlags::NEST)
+            .union(ParamFlags::SWIFTSELF)
+            .union(ParamFlags::SWIFTASYNC)
+            .union(ParamFlags::SWIFTERROR)
+            .union(ParamFlags::INALLOCA);
         let plain = matches!(ty, Type::PTR | Type::I32 | Type::I64) && !attributes.flags.intersects(SPECIAL);
-        if plain && self.general < REGISTERS {
-            out.push(Placed { ty: t.without_pointers(ty), place: Place::Register(x(self.general)) });
+        if plain && let Some(&number) = self.convention.argument_registers().get(usize::from(self.general)) {
+            out.push(Placed { ty: t.without_pointers(ty), place: Place::Register(x(number)) });
             self.general += 1;
             return Ok(());
         }
@@ -82,8 +98,9 @@ impl Assigner {
         let flags = attributes.flags;
         let stack_align = attributes.stack_align.map(|align| 1u64 << align);
         let mut pointer_in = |place| out.push(Placed { ty: Type::I64, place });
-        if flags.intersects(REFUSED) {
-            return unsupported("a swiftself, swiftasync, swifterror or inalloca parameter");
+        let special = SPECIAL_REGISTERS.iter().position(|special| flags.contains(special.0));
+        if flags.contains(ParamFlags::INALLOCA) {
+            return unsupported("an inalloca parameter");
         } else if flags.contains(ParamFlags::BYVAL) && ty.is_pointer() {
             let Some(bytes) = t.types().size(attributes.pointee).filter(|&bytes| bytes <= MAX_STACK_BYTES) else {
                 return unsupported("a byval parameter with no size, or of over a gibibyte");
@@ -92,11 +109,14 @@ impl Assigner {
                 .or(attributes.align.map(|align| 1 << align))
                 .unwrap_or(t.types().align(attributes.pointee).into());
             pointer_in(Place::Copy { offset: self.take_stack(bytes, align), bytes });
-        } else if flags.intersects(ParamFlags::SRET | ParamFlags::NEST) && ty.is_pointer() {
-            if std::mem::replace(&mut self.special[usize::from(flags.contains(ParamFlags::NEST))], true) {
-                return Err(tercet_ir::Error::new("more than one parameter is sret, or more than one is nest"));
+        } else if let Some(index) = special.filter(|_| ty.is_pointer() || ty == Type::I64) {
+            let register = SPECIAL_REGISTERS[index].1;
+            if std::mem::replace(&mut self.special[index], true) {
+                return Err(tercet_ir::Error::new("more than one parameter is sret, or has the same special register"));
+            } else if self.convention.argument_registers().contains(&register.0) {
+                return unsupported("a nest or Swift parameter in this calling convention");
             }
-            pointer_in(Place::Register(if flags.contains(ParamFlags::NEST) { x(15) } else { super::RESULT_ADDRESS }));
+            pointer_in(Place::Register(register));
         } else {
             let leaves = t.leaves(ty)?;
             // LLVM takes these apart by rules of its own, and no front end passes them.
@@ -135,8 +155,12 @@ impl Assigner {
         if self.is_result {
             return;
         }
-        self.general = self.general.next_multiple_of(2);
-        if self.general == REGISTERS {
+        let all = self.convention.argument_registers().len() as u16;
+        // `preserve_none` has more registers, and takes them as they come.
+        if all == REGISTERS {
+            self.general = self.general.next_multiple_of(2);
+        }
+        if self.general == all {
             self.stack_bytes = self.stack_bytes.next_multiple_of(16);
         }
     }
@@ -153,9 +177,11 @@ impl Assigner {
         if member.is_int() && member.bits() > 64 {
             self.align_pair();
         }
-        let (next, register): (_, fn(u16) -> PhysReg) =
-            if part.is_int() { (&mut self.general, x) } else { (&mut self.vector, v) };
-        if u32::from(*next) + count <= REGISTERS.into() {
+        let general = self.convention.argument_registers();
+        let (next, all) =
+            if part.is_int() { (&mut self.general, general.len() as u16) } else { (&mut self.vector, REGISTERS) };
+        let register = |index: u16| if part.is_int() { x(general[usize::from(index)]) } else { v(index) };
+        if u32::from(*next) + count <= all.into() {
             out.extend(
                 (*next..*next + count as u16)
                     .map(|number| Placed { ty: part, place: Place::Register(register(number)) }),
@@ -163,7 +189,7 @@ impl Assigner {
             *next += count as u16;
             return;
         }
-        *next = REGISTERS;
+        *next = all;
         let bytes = u64::from(part.bits().max(8) / 8);
         let start = self.take_stack(bytes * u64::from(count), align.unwrap_or(bytes).min(16));
         out.extend(
@@ -178,6 +204,3 @@ impl Assigner {
         start
     }
 }
-
-const REFUSED: ParamFlags =
-    ParamFlags::SWIFTSELF.union(ParamFlags::SWIFTASYNC).union(ParamFlags::SWIFTERROR).union(ParamFlags::INALLOCA);

@@ -6,13 +6,22 @@
 use tercet_aarch64_isa::reg::{v, x};
 use tercet_codegen::Translator;
 use tercet_ir::{Error, Result, Type};
-use tercet_mir::{Memory, PhysReg, Reg};
+use tercet_mir::{Memory, Operand, PhysReg, Reg};
 
 use super::assign::{Assigner, REGISTERS};
+
+/// The offsets of the fields. Their values come first in the translator's state, before the registers that arrived.
+const LIST_FIELDS: [i64; 5] = [0, 8, 16, 24, 28];
 
 pub(super) fn unnamed_registers(named: &Assigner) -> impl Iterator<Item = (Type, PhysReg)> {
     let general = (named.general..REGISTERS).map(|number| (Type::I64, x(number)));
     general.chain((named.vector..REGISTERS).map(|number| (Type::FP128, v(number))))
+}
+
+/// What a `musttail` call passes on: all that arrived in registers and has no name.
+pub(super) fn forwarded(t: &Translator<'_>, named: &Assigner) -> impl Iterator<Item = Operand> {
+    let registers = unnamed_registers(named).map(|(_, register)| register).chain([super::RESULT_ADDRESS]);
+    t.variadic_state.iter().skip(LIST_FIELDS.len()).zip(registers).map(|(&reg, fixed)| Operand::fixed_use(reg, fixed))
 }
 
 /// Saves what arrived in the [`unnamed_registers`], and keeps the fields of a fresh `va_list`.
@@ -38,7 +47,7 @@ pub fn start_list(t: &mut Translator<'_>, list: Reg) -> Result<()> {
     if t.variadic_state.is_empty() {
         return Err(Error::new("llvm.va_start is called in a function that is not variadic"));
     }
-    for (field, offset) in t.variadic_state.clone().into_iter().zip([0, 8, 16, 24, 28]) {
+    for (field, offset) in t.variadic_state.clone().into_iter().zip(LIST_FIELDS) {
         let address = t.f.offset_address(list, offset);
         t.f.store(field, address, Memory::plain(t.f.ty(field).bits() / 8, 2));
     }

@@ -29,6 +29,8 @@ fn relocation(opcode: Opcode, part: u8) -> u32 {
         (modifier::DESCRIPTOR_LOW_12, LDRXui) => 563,
         (modifier::DESCRIPTOR_LOW_12, _) => 564,
         (modifier::DESCRIPTOR_CALL, _) => 569,
+        (modifier::MODULE_HIGH_12, _) => 528,
+        (modifier::MODULE_LOW_12, _) => 530,
         (_, ADDXri) => 277,
         (_, B) => 282,
         (_, BL) => 283,
@@ -108,6 +110,20 @@ impl<S: Sink> Emitter<'_, S> {
                 let (to, value) = (self.register(0), self.f.value_of(operand(1)) as u64);
                 let value = if opcode == pseudo::MOVi32imm { value & u64::from(u32::MAX) } else { value };
                 immediate::make(to, value, |opcode, operands| self.sink.put(opcode, operands));
+            }
+            pseudo::MOVE_SP if self.layout.probes && operand(0) == Operand::physical_def(SP) => {
+                self.probe_down_to(self.register(1))
+            }
+            pseudo::PROBE_PAGES => self.probe_pages(),
+            pseudo::RANDOM => {
+                self.sink.put(MRS, &[self.register(0), operand(2).imm()]);
+                self.sink.put(CSINCWr, &[self.register(1), ZERO, ZERO, 1]);
+            }
+            pseudo::CMP_SWAP_128 | pseudo::CASP => self.wide_atomic(opcode),
+            pseudo::TLS_LOCAL_DYNAMIC => {
+                let to = self.register(0);
+                self.put_symbol(ADDXri, &mut [to, self.register(1), 0, 12], 2, (2, modifier::MODULE_HIGH_12));
+                self.put_symbol(ADDXri, &mut [to, to, 0, 0], 2, (2, modifier::MODULE_LOW_12));
             }
             pseudo::MOVE_SP => self.sink.put(ADDXri, &[self.register(0), self.register(1), 0, 0]),
             pseudo::INVOKE => {

@@ -5,20 +5,24 @@
 mod assembly;
 mod expand;
 mod immediate;
+mod probe;
 mod sink;
 mod threads;
 mod unwind;
 
 use std::sync::Arc;
 
+use tercet_aarch64_isa::op::HINT;
 use tercet_assembler::Definitions;
 use tercet_codegen::{Context, Format, unsupported};
 use tercet_ir::{Error, FunctionFlags, Result};
-use tercet_mir::{Function, Inst, refill};
+use tercet_mir::{Function, Inst, Operand, Properties, refill};
 use tercet_object::{Fragment, Target};
 
 use self::sink::{Label, Sink, Text, Words};
 use crate::passes::frame::Layout;
+use crate::protection::{self, Key};
+use crate::pseudo;
 
 /// What a jump can cross, in bytes.
 const MAX_FUNCTION_BYTES: usize = 1 << 27;
@@ -97,8 +101,10 @@ pub fn emit(cx: &mut Context<'_>, layout: &Layout, names: &tercet_object::Names,
     let align = assembly.as_ref().map_or(2, |assembly| assembly.pieces[0].align.max(2));
     let exception_table = (!words.invokes.is_empty()).then(|| cx.f.exceptions.table(words.call_sites()));
     cx.fragment = Fragment { align, unwinds, assembly, exception_table, pool, pool_align: 4, ..Fragment::default() };
+    cx.fragment.uses_b_key = unwinds && layout.key == Some(Key::B);
     if cx.shared.settings.format == Format::Text {
         let mut text = Text::new(names, cx.id.0);
+        text.lines.extend_from_slice(if cx.fragment.uses_b_key { b"\t.cfi_b_key_frame\n" } else { b"" });
         walk(cx, layout, long, labels, unwinds, &mut text);
         text.lines.extend_from_slice(if has_literals { b"\t.ltorg\n" } else { b"" });
         cx.fragment.code = text.lines;
@@ -122,6 +128,14 @@ fn walk<S: Sink>(
     let mut emitter =
         Emitter { f, function, layout, long, sink, unwinds, framed: false, remembered: false, inst: Inst::NONE };
     let mut placed = vec![false; labels.len()];
+    let marks_targets = protection::marks_targets(cx);
+    let jump_targets = if marks_targets { jump_targets(f) } else { Vec::new() };
+    // The instruction that signs is a target for calls too.
+    let first = f.insts(f.layout[0]).next().filter(|&first| f.opcode(first) == HINT);
+    let signs_first = first.is_some_and(|first| Some(f.operand(first, 0).imm()) == layout.key.map(Key::signing_hint));
+    if marks_targets && !signs_first {
+        emitter.sink.put(HINT, &[protection::CALL_TARGET]);
+    }
     for &block in &f.layout {
         emitter.sink.start_block(block);
         let first = labels.partition_point(|label| label.0 < block);
@@ -130,13 +144,30 @@ fn walk<S: Sink>(
             placed[index] = true;
         }
         emitter.set_framed(f.is_framed(block));
+        if jump_targets.get(block.index()) == Some(&true) {
+            emitter.sink.put(HINT, &[protection::JUMP_TARGET]);
+        }
         for inst in f.insts(block) {
             emitter.inst = inst;
             emitter.instruction();
+            // `longjmp` comes back by a jump.
+            if marks_targets && f.frame.returns_twice && f.is(inst, Properties::CALL) {
+                emitter.sink.put(HINT, &[protection::JUMP_TARGET]);
+            }
         }
     }
     // No branch leads to these, but their addresses may still be stored or compared.
     labels.iter().zip(placed).filter(|(_, placed)| !placed).for_each(|(label, _)| emitter.sink.address_label(label.1));
+}
+
+/// For each block, whether an indirect jump or the unwinder may lead to it.
+fn jump_targets(f: &Function) -> Vec<bool> {
+    let mut marks = vec![false; f.block_count()];
+    let insts = f.layout.iter().flat_map(|&block| f.insts(block));
+    let jumps = insts.filter(|&inst| matches!(f.opcode(inst), pseudo::BRindirect | pseudo::INVOKE));
+    let targets = jumps.flat_map(|inst| f.operands(inst)).copied().filter_map(Operand::as_block);
+    targets.chain(f.labels.iter().copied()).for_each(|block| marks[block.index()] = true);
+    marks
 }
 
 /// What stands in place of one operand.

@@ -254,8 +254,16 @@ impl Sink for Text<'_> {
         let _ = match reference {
             Reference::Label(Label::Block(block, _)) => write!(self.operand, ".LBB{}_{}", self.function, block.0),
             Reference::Label(Label::Relative(distance)) => write!(self.operand, ".{distance:+}"),
-            Reference::Symbol { target, modifier: modifier::DESCRIPTOR_CALL, .. } => {
-                self.lines.extend_from_slice(b"\t.tlsdesccall\t");
+            Reference::Symbol {
+                target,
+                modifier: part @ (modifier::DESCRIPTOR_CALL | modifier::MODULE_HIGH_12),
+                ..
+            } => {
+                // With `:dtprel_hi12:`, GNU as needs the shift stated and llvm-mc refuses it.
+                self.lines.extend_from_slice(match part {
+                    modifier::DESCRIPTOR_CALL => b"\t.tlsdesccall\t",
+                    _ => b"\t.reloc\t., R_AARCH64_TLSLD_ADD_DTPREL_HI12, ",
+                });
                 self.names.write(target, self.function, &mut self.lines);
                 self.lines.push(b'\n');
                 return self.put(opcode, operands);
@@ -271,6 +279,7 @@ impl Sink for Text<'_> {
                     modifier::THREAD_GOT_LOW_12 => b":gottprel_lo12:",
                     modifier::DESCRIPTOR_PAGE => b":tlsdesc:",
                     modifier::DESCRIPTOR_LOW_12 => b":tlsdesc_lo12:",
+                    modifier::MODULE_LOW_12 => b":dtprel_lo12_nc:",
                     _ => b"",
                 });
                 self.names.write(target, self.function, &mut self.operand);

@@ -52,6 +52,29 @@ impl<S: Sink> Emitter<'_, S> {
         self.branch_unless_zero(false, -2 - i32::from(operation.is_some()));
     }
 
+    pub(super) fn wide_atomic(&mut self, opcode: Opcode) {
+        let Some(ordering) = self.f.memory(self.inst).map(|memory| memory.access.ordering) else { return };
+        let [acquires, releases] = [ordering.acquires(), ordering.releases()].map(usize::from);
+        let [low, high, expected_low, expected_high, new_low, new_high, address] =
+            std::array::from_fn(|index| self.register(index));
+        if opcode == pseudo::CASP {
+            let opcode = [[CASPX, CASPLX], [CASPAX, CASPALX]][acquires][releases];
+            return self.sink.put(opcode, &[low, low, new_low, address]);
+        }
+        let store = [STXPX, STLXPX][releases];
+        self.sink.put([LDXPX, LDAXPX][acquires], &[low, high, address]);
+        for (found, expected, distance) in [(low, expected_low, 6), (high, expected_high, 4)] {
+            self.sink.put(EORXrs, &[X16, found, expected, 0]);
+            self.branch_unless_zero(true, distance);
+        }
+        self.sink.put(store, &[X16, new_low, new_high, address]);
+        self.branch_unless_zero(false, -6);
+        self.sink.put_with(B, &mut [0], 0, Reference::Label(Label::Relative(12)));
+        // Only a store that succeeds shows that both halves were read at once.
+        self.sink.put(store, &[X16, low, high, address]);
+        self.branch_unless_zero(false, -9);
+    }
+
     pub(super) fn thread_local(&mut self, opcode: Opcode) {
         if opcode == pseudo::TLSDESC_CALLSEQ {
             self.put_symbol(ADRP, &mut [0, 0], 1, (0, modifier::DESCRIPTOR_PAGE));

@@ -25,7 +25,8 @@ impl<S: Sink> Emitter<'_, S> {
                 self.state_frame_address((register, offset));
             }
             pseudo::CFI_SAVED => self.state_saves(),
-            _ => self.set_framed(false),
+            pseudo::CFI_SIGNED => self.state_signed(),
+            _ => self.forget_frame(),
         }
     }
 
@@ -33,25 +34,43 @@ impl<S: Sink> Emitter<'_, S> {
     pub(super) fn set_framed(&mut self, framed: bool) {
         if !self.unwinds || framed == self.framed {
         } else if framed {
+            if self.layout.key.is_some() {
+                self.state_signed();
+            }
             self.state_frame_address(self.layout.frame_address());
             self.state_saves();
         } else {
-            self.sink.rule(Cfi::RestoreState);
-            (self.framed, self.remembered) = (false, false);
+            self.forget_frame();
         }
     }
 
-    fn state_frame_address(&mut self, (register, offset): (PhysReg, i64)) {
-        // The first change sets the rules of a function without a frame aside.
+    fn forget_frame(&mut self) {
+        if std::mem::take(&mut self.remembered) {
+            self.sink.rule(Cfi::RestoreState);
+        }
+        self.framed = false;
+    }
+
+    /// The first change sets the rules of a function without a frame aside.
+    fn remember(&mut self) {
         if !std::mem::replace(&mut self.remembered, true) {
             self.sink.rule(Cfi::RememberState);
         }
+    }
+
+    fn state_signed(&mut self) {
+        self.remember();
+        self.sink.rule(Cfi::ToggleSigned);
+    }
+
+    fn state_frame_address(&mut self, (register, offset): (PhysReg, i64)) {
+        self.remember();
         self.sink.rule(Cfi::DefCfa { register: dwarf_number(register), offset: offset as u64 });
     }
 
     fn state_saves(&mut self) {
         for &(first, second, offset) in &self.layout.saves {
-            for (register, offset) in [(Some(first), offset), (second, offset + 8)] {
+            for (register, offset) in [(Some(first), offset), (second, offset + self.layout.saved_bytes(first))] {
                 if let Some(register) = register {
                     self.sink.rule(Cfi::Offset {
                         register: dwarf_number(register),

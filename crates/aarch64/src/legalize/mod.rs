@@ -1,5 +1,6 @@
 //! What the target has: its answers to the shared passes.
 
+pub mod atomic;
 pub mod neon;
 pub mod system;
 
@@ -87,6 +88,16 @@ impl Target for AArch64 {
         use RmwOp::*;
         matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64)
             && matches!(operation, None | Some(Xchg | Add | Sub | And | Or | Xor))
+    }
+
+    fn lower_atomic(
+        &self,
+        t: &mut Translator<'_>,
+        atomic: tercet_codegen::Atomic<'_>,
+        address: Reg,
+        memory: tercet_mir::Memory,
+    ) -> Option<Result<Parts>> {
+        atomic::lower(t, atomic, address, memory)
     }
 
     fn thread_local_address(&self, t: &mut Translator<'_>, settings: &Settings, id: GlobalId) -> Option<Reg> {

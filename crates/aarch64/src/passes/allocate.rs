@@ -1,26 +1,15 @@
 //! Tells the shared allocator about the registers, and runs it.
 
 use tercet_aarch64_isa::op::B;
-use tercet_aarch64_isa::reg::{FP, LR, SP, v, x};
+use tercet_aarch64_isa::reg::{FP, v, x};
 use tercet_codegen::Context;
 use tercet_ir::{Error, Result};
 use tercet_mir::{Graph, Stage};
-use tercet_regalloc::{Allocator, Bank, Checker, Clobbers, OutOfRegisters, RegSet, Registers};
+use tercet_regalloc::{Allocator, Bank, Checker, OutOfRegisters, RegSet, Registers};
 
+use crate::abi::convention::{CLOBBERS, Convention};
 use crate::machine::{SCRATCH, VECTOR_SCRATCH};
 use crate::subtarget;
-
-const SAVED_GENERAL: u64 = RegSet::<1>::run(x(19), 11).0[0];
-/// A callee keeps only their low halves.
-const SAVED_VECTOR: u64 = RegSet::<1>::run(v(8), 8).0[0];
-/// The registers that a function must save before it uses them.
-pub const CALLEE_SAVED: RegSet<1> = RegSet([SAVED_GENERAL | 1 << LR.0 | SAVED_VECTOR]);
-
-const CLOBBERS: &[Clobbers<1>] = &[Clobbers {
-    wholly: RegSet([!(SAVED_GENERAL | SAVED_VECTOR | 1 << SP.0)]),
-    partly: RegSet([SAVED_VECTOR]),
-    kept_bytes: 8,
-}];
 
 pub fn allocate(cx: &mut Context<'_>, allocator: &mut Allocator<1>) -> Result<()> {
     let mut general = RegSet::run(x(0), 31) - RegSet::one(SCRATCH) - RegSet([subtarget::reserved_registers(cx)]);
@@ -36,7 +25,7 @@ pub fn allocate(cx: &mut Context<'_>, allocator: &mut Allocator<1>) -> Result<()
             Bank::UNUSED,
         ],
         clobbers: CLOBBERS,
-        callee_saved: CALLEE_SAVED,
+        callee_saved: Convention::of(cx).callee_saved(),
         contested: RegSet::run(x(0), 8) | RegSet::run(v(0), 2),
     };
     let checker = cx.shared.settings.verify.then(|| Checker::new(&cx.f, &registers));

@@ -12,18 +12,18 @@ use tercet_aarch64_isa::op::*;
 use tercet_aarch64_isa::reg::{FP, LR, SP, ZR};
 use tercet_codegen::passes::find_frame_region;
 use tercet_codegen::{Context, unsupported};
-use tercet_ir::Result;
+use tercet_ir::{FunctionFlags, Result};
 use tercet_mir::generic::{RELOAD, SPILL};
 use tercet_mir::{Block, Function, Inst, Operand, PhysReg, Properties, Slot, SlotKind, ops, refill};
 use tercet_regalloc::RegSet;
 
-use super::allocate::CALLEE_SAVED;
 use super::prologue;
+use crate::abi::convention::Convention;
 use crate::machine::{SCRATCH, VECTOR_SCRATCH};
+use crate::protection::{self, Key};
 use crate::select::{Access, access_of};
 use crate::{pseudo, subtarget};
 
-const MOST_PROBED_BYTES: i64 = 16 << 20;
 const MAX_FRAME_BYTES: u64 = 1 << 44;
 
 #[derive(Default)]
@@ -36,6 +36,9 @@ pub struct Layout {
     pub is_dynamic: bool,
     /// Whether each page of the frame is touched as it is made, so that none skips the stack's guard page.
     pub probes: bool,
+    pub convention: Convention,
+    /// What signs the return address while the frame exists.
+    pub key: Option<Key>,
     /// The instructions that name a slot, and the blocks that need the frame.
     references: Vec<Inst>,
     needing: Vec<Block>,
@@ -44,21 +47,28 @@ pub struct Layout {
 }
 
 pub fn insert(cx: &mut Context<'_>, layout: &mut Layout) -> Result<()> {
-    let mut saved = survey(cx, layout) & CALLEE_SAVED;
+    layout.convention = Convention::of(cx);
+    // Resolving a slot may use the vector scratch register.
+    let mut saved = (survey(cx, layout) | RegSet::one(VECTOR_SCRATCH)) & layout.convention.callee_saved();
+    saved -= RegSet([subtarget::reserved_registers(cx)]);
     (layout.has_frame_pointer, layout.is_dynamic) = (subtarget::frame_pointer_use(cx).0, cx.f.frame.has_dynamic_size);
     if layout.has_frame_pointer {
         saved |= RegSet::one(FP) | RegSet::one(LR);
     } else if cx.f.frame.has_calls {
         saved |= RegSet::one(LR);
     }
+    layout.key = protection::signing_key(cx, saved.contains(LR));
+    if cx.attributes.flags.contains(FunctionFlags::NAKED) {
+        if !layout.references.is_empty() {
+            return unsupported("a naked function that needs a stack frame");
+        }
+        (saved, layout.has_frame_pointer, layout.key) = (RegSet::EMPTY, false, None);
+    }
     layout.place_saves(saved);
     layout.place_objects(&mut cx.f)?;
     layout.probes = cx.attributes.get("probe-stack").is_some();
-    if layout.probes && (layout.is_dynamic || layout.local_bytes > MOST_PROBED_BYTES) {
-        return unsupported("probing a stack frame of dynamic size or of over 16 MiB");
-    }
     layout.references.iter().for_each(|&inst| layout.resolve(&mut cx.f, inst));
-    if layout.save_bytes + layout.local_bytes > 0 {
+    if layout.save_bytes + layout.local_bytes > 0 || layout.key.is_some() {
         // A frame record that is asked for where nothing needs one is made on entry.
         let region = find_frame_region(
             cx,
@@ -80,7 +90,8 @@ fn survey(cx: &Context<'_>, layout: &mut Layout) -> RegSet<1> {
     layout.references.clear();
     layout.needing.clear();
     refill(&mut layout.used, f.frame.objects.len(), false);
-    let mut all = RegSet::EMPTY;
+    let (mut all, callee_saved) = (RegSet::EMPTY, layout.convention.callee_saved());
+    let lists = if layout.convention.keeps_whole_vectors() { 37..64 } else { 37..48 };
     for &block in &cx.flow.order {
         let (mut registers, mut needs) = (RegSet::EMPTY, false);
         for inst in f.insts(block) {
@@ -88,9 +99,11 @@ fn survey(cx: &Context<'_>, layout: &mut Layout) -> RegSet<1> {
             for &operand in f.operands(inst) {
                 match operand {
                     // A list of up to four registers is named by its first.
-                    Operand::Physical { reg, .. } if (37..48).contains(&reg.0) => {
-                        registers |= RegSet::run(reg, list_length(f, inst, reg))
+                    Operand::Physical { reg, .. } if lists.contains(&reg.0) => {
+                        let count = u16::from(list_length(f, inst, reg)).min(64 - reg.0);
+                        registers |= RegSet::run(reg, count as u8)
                     }
+                    Operand::Clobbers(index) => registers |= layout.convention.lost_in(index),
                     Operand::Physical { reg, .. } => registers |= RegSet::one(reg),
                     Operand::Slot(slot) => {
                         (layout.used[slot.0 as usize], needs) = (true, true);
@@ -101,7 +114,7 @@ fn survey(cx: &Context<'_>, layout: &mut Layout) -> RegSet<1> {
             }
         }
         all |= registers;
-        if needs || registers.meets(CALLEE_SAVED | RegSet::one(SP)) {
+        if needs || registers.meets(callee_saved | RegSet::one(SP)) {
             layout.needing.push(block);
         }
     }
@@ -116,6 +129,10 @@ fn list_length(f: &Function, inst: Inst, first: PhysReg) -> u8 {
 }
 
 impl Layout {
+    pub fn saved_bytes(&self, register: PhysReg) -> i32 {
+        if register > SP && self.convention.keeps_whole_vectors() { 16 } else { 8 }
+    }
+
     fn place_saves(&mut self, saved: RegSet<1>) {
         self.saves.clear();
         let record = if self.has_frame_pointer { RegSet::one(FP) | RegSet::one(LR) } else { RegSet::EMPTY };
@@ -124,8 +141,10 @@ impl Layout {
             let mut registers = group.iter();
             while let Some(first) = registers.next() {
                 let second = registers.next();
+                let bytes = self.saved_bytes(first);
+                offset = (offset + bytes - 1) & -bytes;
                 self.saves.push((first, second, offset));
-                offset += if second.is_some() { 16 } else { 8 };
+                offset += if second.is_some() { 2 * bytes } else { bytes };
             }
         }
         self.save_bytes = i64::from(offset + 15) & !15;

@@ -9,11 +9,8 @@ use tercet_mir::generic::*;
 use tercet_mir::{IntPredicate, Opcode, Operand, Reg, Role, Type, ops};
 
 use super::Selector;
+use crate::legalize::atomic::{AFTER_ALL, AFTER_LOADS};
 use crate::pseudo::{self, modifier};
-
-/// The options of `dmb` for the inner shareable domain: after loads only, and after all accesses.
-const AFTER_LOADS: i32 = 9;
-const AFTER_ALL: i32 = 11;
 
 impl Selector<'_> {
     pub(super) fn control(&mut self, opcode: Opcode) {

@@ -47,6 +47,8 @@ pub fn declare<'m>(module: &'m Module<'m>) -> Result<Vec<Symbol<'m>>> {
 
 fn kind(global: &Global<'_>) -> SymbolKind {
     match global.kind {
+        // `aarch64_vector_pcs`
+        GlobalKind::Function(function) if function.convention.0 == 97 => SymbolKind::Variant,
         GlobalKind::Function(_) => SymbolKind::Function,
         GlobalKind::IFunc { .. } => SymbolKind::IFunc,
         _ if global.thread_local.is_some() => SymbolKind::ThreadLocal,

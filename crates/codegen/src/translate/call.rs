@@ -128,9 +128,6 @@ impl<'a> Translator<'a> {
         let arguments = self.passed_arguments(inst)?;
         let returned = arguments.iter().position(|argument| argument.attributes.flags.contains(ParamFlags::RETURNED));
         let same_result = returned.map(|position| self.body().operands(inst)[1 + position]);
-        if call.tail == TailKind::MustTail && !self.variadic_state.is_empty() {
-            return unsupported("a musttail call that forwards variadic arguments");
-        }
         let may_be_tail = call.tail == TailKind::MustTail || self.is_in_tail_position(index, inst, same_result);
         let site = CallSite {
             callee,
@@ -140,12 +137,11 @@ impl<'a> Translator<'a> {
             result: inst.ty,
             result_attributes: call.result,
             may_be_tail,
+            must_be_tail: call.tail == TailKind::MustTail,
         };
         let result = self.target.lower_call(self, &site)?;
         if result.is_some() && call.tail == TailKind::MustTail {
-            return unsupported(
-                "a musttail call with a byval argument, a result in memory or a weak callee, or on a GPU,",
-            );
+            return unsupported("a musttail call that cannot be a jump on this target");
         }
         Ok(result)
     }
@@ -163,7 +159,9 @@ impl<'a> Translator<'a> {
     /// `same_result` is an argument that the callee returns.
     pub(super) fn is_in_tail_position(&self, index: usize, inst: &Inst, same_result: Option<Value>) -> bool {
         let Some(call) = self.call_info(inst).filter(|call| call.tail == TailKind::Tail) else { return false };
-        if !self.optimize || self.f.frame.returns_twice {
+        // `tailcc` and `swifttailcc` promise their tail calls.
+        let is_promised = matches!(call.convention.0, 18 | 20) && call.convention == self.header.convention;
+        if !self.optimize && !is_promised || self.f.frame.returns_twice {
             return false;
         }
         let body = self.body();
@@ -229,6 +227,7 @@ impl<'a> Translator<'a> {
                 result,
                 result_attributes: attributes,
                 may_be_tail,
+                must_be_tail: false,
             },
         )
     }

@@ -90,6 +90,9 @@ impl Translator<'_> {
     }
 
     fn load_leaf(&mut self, ty: Type, address: Reg, memory: Memory, flags: Flags) -> Result<Parts> {
+        if self.is_wide_atomic(ty, memory) {
+            return self.wide_atomic(crate::Atomic::Load, ty, address, memory);
+        }
         let (part, count) = self.shape(ty)?;
         self.check_atomic(memory, count as usize)?;
         if self.is_exact(ty)? {
@@ -160,6 +163,9 @@ impl Translator<'_> {
     }
 
     fn store_leaf(&mut self, ty: Type, parts: &[Reg], address: Reg, memory: Memory, flags: Flags) -> Result<()> {
+        if self.is_wide_atomic(ty, memory) {
+            return self.wide_atomic(crate::Atomic::Store(parts), ty, address, memory).map(drop);
+        }
         self.check_atomic(memory, parts.len())?;
         if self.is_exact(ty)? {
             let bytes = self.f.ty(parts[0]).bits() / 8;

@@ -253,7 +253,7 @@ impl Tables<'_> {
                 Binding::Weak => WEAK,
             };
             let name = self.string_from(|strings| symbol.write_name(strings));
-            let info = [binding | kind as u8, symbol.visibility as u8];
+            let info = [binding | kind as u8 & 15, symbol.visibility as u8 | symbol.kind as u8 & 0x80];
             self.relocations.symbol_numbers[index] = self.entry(name, info, home, value, size);
         }
     }

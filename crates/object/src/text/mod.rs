@@ -204,13 +204,16 @@ impl Writer<'_> {
         for directive in [binding, visibility].into_iter().filter(|directive| !directive.is_empty()) {
             self.text(directive).name(index).text("\n");
         }
+        if symbol.kind == SymbolKind::Variant {
+            self.text("\t.variant_pcs\t").name(index).text("\n");
+        }
         let kind = match symbol.kind {
             SymbolKind::ThreadLocal => ",@tls_object\n",
             SymbolKind::IFunc => ",@gnu_indirect_function\n",
             _ if symbol.definition == Definition::Undefined || symbol.binding == Binding::Private => return,
             SymbolKind::Unknown => return,
             SymbolKind::Variable => ",@object\n",
-            SymbolKind::Function => ",@function\n",
+            SymbolKind::Function | SymbolKind::Variant => ",@function\n",
         };
         self.text("\t.type\t").name(index).text(kind);
     }

@@ -1,11 +1,14 @@
 //! `atomicrmw` and `cmpxchg`. What the target lacks becomes a loop around the compare-and-swap of a whole word.
 
+mod wide;
+
 use smallvec::smallvec;
 use tercet_ir::{Access, Flags, Inst, IntPredicate, Op, Ordering, Result, RmwOp, Type, Value};
 use tercet_mir::generic::*;
 use tercet_mir::{Function, Memory, Opcode, Reg, ops};
 
 use super::{Extend, Parts, Translator, unsupported};
+use crate::Atomic;
 
 /// The word that holds an atomic value.
 struct Word {
@@ -14,6 +17,21 @@ struct Word {
     memory: Memory,
     /// For a value that is narrower: its position in bits, and a mask of the word's other bits.
     field: Option<(Reg, Reg)>,
+}
+
+fn integer_opcode(operation: RmwOp) -> Option<Opcode> {
+    Some(match operation {
+        RmwOp::Add => G_ADD,
+        RmwOp::Sub => G_SUB,
+        RmwOp::And => G_AND,
+        RmwOp::Or => G_OR,
+        RmwOp::Xor => G_XOR,
+        RmwOp::Max => G_SMAX,
+        RmwOp::Min => G_SMIN,
+        RmwOp::UMax => G_UMAX,
+        RmwOp::UMin => G_UMIN,
+        _ => return None,
+    })
 }
 
 fn float_opcode(operation: RmwOp) -> Option<Opcode> {
@@ -32,15 +50,6 @@ fn float_opcode(operation: RmwOp) -> Option<Opcode> {
 pub fn updated_value(f: &mut Function, operation: RmwOp, old: Reg, value: Reg) -> Option<Reg> {
     let opcode = match operation {
         RmwOp::Xchg => return Some(value),
-        RmwOp::Add => G_ADD,
-        RmwOp::Sub => G_SUB,
-        RmwOp::And => G_AND,
-        RmwOp::Or => G_OR,
-        RmwOp::Xor => G_XOR,
-        RmwOp::Max => G_SMAX,
-        RmwOp::Min => G_SMIN,
-        RmwOp::UMax => G_UMAX,
-        RmwOp::UMin => G_UMIN,
         RmwOp::Nand => {
             let both = f.binary(G_AND, old, value);
             return Some(f.binary_with(G_XOR, both, -1));
@@ -59,7 +68,7 @@ pub fn updated_value(f: &mut Function, operation: RmwOp, old: Reg, value: Reg) -
             };
             return Some(f.select(reached, if_reached, otherwise));
         }
-        _ => float_opcode(operation)?,
+        _ => integer_opcode(operation).or(float_opcode(operation))?,
     };
     Some(f.binary(opcode, old, value))
 }
@@ -79,8 +88,14 @@ impl Translator<'_> {
                     success => success,
                 };
                 let (memory, new) =
-                    (self.memory_of(operands[0], Access { ordering, ..access }), self.reg(operands[2])?);
-                self.compare_exchange(ty, address, memory, value[0], new)
+                    (self.memory_of(operands[0], Access { ordering, ..access }), self.parts(operands[2])?);
+                if !self.is_wide_atomic(ty, memory) {
+                    return self.compare_exchange(ty, address, memory, value[0], new[0]);
+                }
+                let exchange = Atomic::CompareExchange { expected: &value, new: &new };
+                let mut parts = self.wide_atomic(exchange, ty, address, memory)?;
+                parts.push(self.compare(IntPredicate::Eq, ty.bits(), &parts, &value));
+                Ok(parts)
             }
             _ => unsupported("this atomic operation"),
         }
@@ -114,10 +129,21 @@ impl Translator<'_> {
         self.f.load(word.ty, word.address, Memory { access, ..word.memory })
     }
 
-    fn swap_if_equal(&mut self, word: &Word, expected: Reg, new: Reg) -> Reg {
+    /// The target's own form of an access to an aligned integer of up to 8 bytes, if it has one.
+    fn own_atomic(&mut self, atomic: Atomic<'_>, ty: Type, address: Reg, memory: Memory) -> Option<Result<Reg>> {
+        let memory = Memory { bytes: ty.bits() / 8, ..memory };
+        (self.is_plain(ty) && self.check_atomic(memory, 1).is_ok()).then_some(())?;
+        Some(self.target.lower_atomic(self, atomic, address, memory)?.map(|old| old[0]))
+    }
+
+    fn swap_if_equal(&mut self, word: &Word, expected: Reg, new: Reg) -> Result<Reg> {
+        let exchange = Atomic::CompareExchange { expected: &[expected], new: &[new] };
+        if let Some(found) = self.own_atomic(exchange, word.ty, word.address, word.memory) {
+            return found;
+        }
         let found = self.f.build(G_ATOMIC_CMPXCHG, word.ty, ops![word.address, expected, new]);
         self.f.set_memory(self.f.defining_inst(found), word.memory);
-        found
+        Ok(found)
     }
 
     fn field_of(&mut self, word: &Word, whole: Reg) -> Reg {
@@ -140,6 +166,12 @@ impl Translator<'_> {
         memory: Memory,
         value: &[Reg],
     ) -> Result<Parts> {
+        if self.is_wide_atomic(ty, memory) {
+            return self.wide_atomic(Atomic::Update(operation, value), ty, address, memory);
+        }
+        if let Some(old) = self.own_atomic(Atomic::Update(operation, value), ty, address, memory) {
+            return Ok(smallvec![old?]);
+        }
         let (bits, has) = (ty.bits(), |operation, ty| self.target.has_atomic(Some(operation), ty, memory.space));
         if has(operation, ty) {
             let memory = Memory { bytes: bits / 8, ..memory };
@@ -164,7 +196,7 @@ impl Translator<'_> {
             let old = t.field_of(&word, seen);
             let new = t.updated_bits(operation, ty, old, value)?;
             let new = t.with_field(&word, seen, new, bits);
-            let found = t.swap_if_equal(&word, seen, new);
+            let found = t.swap_if_equal(&word, seen, new)?;
             Ok((found, t.f.compare(IntPredicate::Ne, found, seen)))
         })?;
         let old = self.field_of(&word, found);
@@ -191,15 +223,19 @@ impl Translator<'_> {
         expected: Reg,
         new: Reg,
     ) -> Result<Parts> {
+        let exchange = Atomic::CompareExchange { expected: &[expected], new: &[new] };
+        if let Some(old) = self.own_atomic(exchange, ty, address, memory).transpose()? {
+            return Ok(smallvec![old, self.compare_within(IntPredicate::Eq, ty.bits(), old, expected)]);
+        }
         let word = self.word_around("cmpxchg", ty, address, memory)?;
         let found = match word.field {
-            None => self.swap_if_equal(&word, expected, new),
+            None => self.swap_if_equal(&word, expected, new)?,
             // Only a change to the neighbours is a reason to try again.
             Some((_, others)) => {
                 let guess = self.guess(&word);
                 self.repeat(guess, |t, seen| {
                     let [expected, new] = [expected, new].map(|value| t.with_field(&word, seen, value, ty.bits()));
-                    let found = t.swap_if_equal(&word, expected, new);
+                    let found = t.swap_if_equal(&word, expected, new)?;
                     let changes = t.f.binary(G_XOR, found, seen);
                     let changes = t.f.binary(G_AND, changes, others);
                     Ok((found, t.f.compare_with(IntPredicate::Ne, changes, 0)))
