@@ -111,6 +111,11 @@ pub trait Target: Sync {
     /// the floating-point or else of the wider side. The basic scalar integer operations are taken for granted.
     fn supports(&self, opcode: Opcode, ty: Type) -> bool;
 
+    /// `None` leaves vectors to [`Self::supports`] alone.
+    fn simd(&self) -> Option<&dyn crate::translate::Simd> {
+        None
+    }
+
     /// Whether `G_FPTRUNC` can make a `bfloat` from this type.
     fn narrows_to_bfloat(&self, _from: Type) -> bool {
         false

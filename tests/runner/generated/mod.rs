@@ -5,8 +5,10 @@ mod control_flow;
 mod float;
 mod idioms;
 mod integer;
+mod neon_header;
 mod types;
 mod vector;
+mod vector_idioms;
 
 use std::env;
 use std::fmt::Write;
@@ -36,11 +38,18 @@ const FAMILIES: &[Family] = &[
     ("float-vectors", 60, |b| chain(b, Type::any_float_vector)),
     ("idioms", 400, idioms::case),
     ("control-flow", 10, control_flow::case),
+    ("vector-idioms", 200, vector_idioms::case),
 ];
+
+/// The families that are written a second time, for a processor with [`LATER_FEATURES`].
+const WITH_FEATURES: &[&str] = &["floats", "float-vectors", "vector-idioms"];
+const LATER_FEATURES: &str = r#""target-features"="+fullfp16,+bf16,+dotprod""#;
 
 #[derive(Clone, Copy)]
 enum Subject {
     Cpu(&'static Target),
+    /// With [`LATER_FEATURES`].
+    LaterCpu(&'static Target),
     Gpu(&'static Gpu),
 }
 
@@ -59,23 +68,39 @@ fn chain(b: &mut Builder, first_type: fn(&mut Rng) -> Type) {
 
 pub fn trials() -> Result<Vec<Trial>> {
     let mut trials = Vec::new();
-    for subject in TARGETS.iter().map(Subject::Cpu).chain(GPUS.iter().map(Subject::Gpu)) {
+    for subject in
+        TARGETS.iter().map(Subject::Cpu).chain([Subject::LaterCpu(&AARCH64)]).chain(GPUS.iter().map(Subject::Gpu))
+    {
         let name = match subject {
-            Subject::Cpu(target) => target.name,
+            Subject::Cpu(target) | Subject::LaterCpu(target) => target.name,
             Subject::Gpu(gpu) => gpu.name,
         };
+        let is_later = matches!(subject, Subject::LaterCpu(_));
         for seed in seeds().context("TERCET_SEEDS must be a number, or a range such as 10..20")? {
             for (stream, &(family, count, write)) in (0u64..).zip(FAMILIES) {
-                trials.push(trial(format!("{name}::generated/{family}/{seed}"), move |scratch| {
-                    let mut rng = Rng::with_seed(seed ^ stream << 56);
+                if is_later && !WITH_FEATURES.contains(&family) {
+                    continue;
+                }
+                let variant = if is_later { "-with-features" } else { "" };
+                trials.push(trial(format!("{name}::generated/{family}{variant}/{seed}"), move |scratch| {
+                    let mut rng = Rng::with_seed(seed ^ stream << 56 ^ u64::from(is_later) << 55);
                     let mut cases: Vec<_> = (0..count).map(|number| Builder::case(number, rng.fork(), write)).collect();
                     // A GPU has no library to do fp128 in.
-                    cases.retain(|case| matches!(subject, Subject::Cpu(_)) || !case.text.contains("fp128"));
+                    cases.retain(|case| !matches!(subject, Subject::Gpu(_)) || !case.text.contains("fp128"));
+                    for case in cases.iter_mut().filter(|_| is_later) {
+                        case.text = case.text.replace("ptr %out) {", &format!("ptr %out) {LATER_FEATURES} {{"));
+                    }
                     check(scratch, subject, &cases)
                 }));
             }
         }
     }
+    let seed = seeds()?.start;
+    trials.extend((0..neon_header::SHARES).map(|share| {
+        trial(format!("aarch64::generated/neon-header/{seed}/{share}"), move |scratch| {
+            neon_header::check(scratch, seed, share)
+        })
+    }));
     Ok(trials)
 }
 
@@ -91,7 +116,7 @@ fn seeds() -> Result<Range<u64>> {
 fn check(scratch: &Scratch, subject: Subject, mut cases: &[Case]) -> Result<()> {
     // The functions mean the same everywhere, so a GPU is judged by a CPU.
     let target = if let Subject::Cpu(target) = subject { target } else { &AARCH64 };
-    let wanted = reference(scratch, target, cases).context("llc's build fails")?;
+    let wanted = reference(scratch, subject, target, cases).context("llc's build fails")?;
     let mut wanted = &wanted[..];
     for level in LEVELS {
         let Err(whole) = compare(scratch, subject, level, cases, wanted) else { continue };
@@ -110,18 +135,18 @@ fn check(scratch: &Scratch, subject: Subject, mut cases: &[Case]) -> Result<()> 
     Ok(())
 }
 
-fn reference(scratch: &Scratch, target: &Target, cases: &[Case]) -> Result<Vec<u8>> {
+fn reference(scratch: &Scratch, subject: Subject, target: &Target, cases: &[Case]) -> Result<Vec<u8>> {
     write_module(scratch, cases)?;
     target.compile_reference(scratch, "cases.ll", "reference.o")?;
-    run(scratch, target, "reference.o", cases)
+    run(scratch, subject, target, "reference.o", cases)
 }
 
 fn compare(scratch: &Scratch, subject: Subject, level: &str, cases: &[Case], wanted: &[u8]) -> Result<()> {
     write_module(scratch, cases)?;
     let got = match subject {
-        Subject::Cpu(target) => {
+        Subject::Cpu(target) | Subject::LaterCpu(target) => {
             compiler::build(scratch, target, "cases.ll".as_ref(), &[level, "-relocation-model=pic"])?;
-            run(scratch, target, DIRECT_OBJECT, cases)?
+            run(scratch, subject, target, DIRECT_OBJECT, cases)?
         }
         Subject::Gpu(gpu) => simulate(scratch, gpu, level, cases)?,
     };
@@ -158,9 +183,15 @@ fn write_module(scratch: &Scratch, cases: &[Case]) -> Result<()> {
     scratch.write("inputs", cases.iter().map(|case| &case.rows[..]).collect::<Vec<_>>().concat())
 }
 
-fn run(scratch: &Scratch, target: &Target, object: &str, cases: &[Case]) -> Result<Vec<u8>> {
+/// Links a module of cases, and runs it on the rows in the file `inputs`.
+fn run_rows(scratch: &Scratch, target: &Target, has_every_feature: bool, object: &str) -> Result<Vec<u8>> {
     target.link(scratch, "program").arg(target.support("rows.c")?).args([object, "-lm"]).succeed()?;
-    let output = target.execute(scratch, "program").arg("inputs").succeed()?;
+    let mut program = target.execute(scratch, "program");
+    program.envs(has_every_feature.then_some(("QEMU_CPU", "max"))).arg("inputs").succeed()
+}
+
+fn run(scratch: &Scratch, subject: Subject, target: &Target, object: &str, cases: &[Case]) -> Result<Vec<u8>> {
+    let output = run_rows(scratch, target, matches!(subject, Subject::LaterCpu(_)), object)?;
     ensure!(output.len() == cases.len() * ROWS * OUTPUT_BYTES, "the program stopped early");
     Ok(output)
 }

@@ -7,6 +7,7 @@ use tercet_ir::{CompoundKind, ParamAttributes, ParamFlags, Result, Type};
 use tercet_mir::PhysReg;
 
 use super::convention::{Convention, SWIFT_ASYNC, SWIFT_ERROR, SWIFT_SELF};
+use super::odd_vectors::lane_type;
 
 /// How many registers of each bank carry arguments.
 pub const REGISTERS: u16 = 8;
@@ -119,18 +120,11 @@ impl Assigner {
             pointer_in(Place::Register(register));
         } else {
             let leaves = t.leaves(ty)?;
-            // LLVM takes these apart by rules of its own, and no front end passes them.
-            let is_odd = |ty: Type| {
-                !(ty.lanes().is_power_of_two()
-                    || matches!(ty.lanes().next_power_of_two() * ty.element_bits(), 64 | 128) && ty.element_bits() >= 8)
-            };
-            if let Some(leaf) = leaves.iter().find(|leaf| is_odd(leaf.ty)) {
-                return unsupported(format_args!("passing or returning {}", leaf.ty));
-            }
             let is_narrow = |ty: Type| ty.is_int() && ty.bits() <= 32;
             let is_array = matches!(t.types().compound_kind(ty), Some(CompoundKind::Array { .. }));
             if let Some(first) = leaves
                 .first()
+                .filter(|first| lane_type(first.ty).is_none())
                 .filter(|first| is_array && !is_narrow(first.ty) && leaves.iter().all(|leaf| leaf.ty == first.ty))
             {
                 let (part, count) = t.shape(first.ty)?;
@@ -138,12 +132,13 @@ impl Assigner {
                 return Ok(());
             }
             for leaf in leaves {
-                match t.shape(leaf.ty)? {
-                    (Type::I64, count @ 2..) if leaf.ty.is_int() => {
+                let (lane, lanes) = lane_type(leaf.ty).map_or((leaf.ty, 1), |lane| (lane, leaf.ty.lanes()));
+                match t.shape(lane).map(|(part, count)| (part, count * lanes))? {
+                    (Type::I64, count @ 2..) if lane.is_int() => {
                         self.align_pair();
                         (0..count).for_each(|_| self.assign_block(Type::I64, Type::I64, 1, None, out));
                     }
-                    (part, count) => (0..count).for_each(|_| self.assign_block(leaf.ty, part, 1, stack_align, out)),
+                    (part, count) => (0..count).for_each(|_| self.assign_block(lane, part, 1, stack_align, out)),
                 }
             }
         }

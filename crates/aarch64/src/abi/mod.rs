@@ -4,6 +4,7 @@ pub mod assembly;
 mod assign;
 mod call;
 pub mod convention;
+pub mod odd_vectors;
 mod variadic;
 
 use smallvec::SmallVec;

@@ -7,7 +7,6 @@ pub mod system;
 use tercet_aarch64_isa::op::*;
 use tercet_codegen::{CallSite, Parts, Passed, Rules, Settings, Target, TargetIntrinsic, Translator};
 use tercet_ir::{GlobalId, Module, Result, RmwOp, Type};
-use tercet_mir::generic::*;
 use tercet_mir::{Function, Inst, Machine, Opcode, Operand, Reg};
 
 use crate::features::Features;
@@ -72,16 +71,15 @@ impl Target for AArch64 {
     }
 
     fn supports(&self, opcode: Opcode, ty: Type) -> bool {
-        match ty {
-            _ if ty.is_vector() => select::has_vector_form(opcode, ty),
-            Type::FLOAT | Type::DOUBLE => opcode != G_FREM,
-            Type::HALF => matches!(opcode, G_FPEXT | G_FPTRUNC),
-            Type::I32 | Type::I64 => match opcode {
-                G_UMULH | G_SMULH => ty == Type::I64,
-                _ => matches!(opcode, G_UDIV | G_SDIV | G_ROTR | G_CTLZ | G_CTTZ | G_CTPOP | G_BSWAP | G_BITREVERSE),
-            },
-            _ => false,
-        }
+        select::has_form(opcode, ty, self.features)
+    }
+
+    fn simd(&self) -> Option<&dyn tercet_codegen::passes::Simd> {
+        Some(self)
+    }
+
+    fn narrows_to_bfloat(&self, from: Type) -> bool {
+        from == Type::FLOAT && self.features.contains(Features::BF16)
     }
 
     fn has_atomic(&self, operation: Option<RmwOp>, ty: Type, _: u32) -> bool {
@@ -127,15 +125,15 @@ impl Target for AArch64 {
     }
 
     fn lower_entry(&self, t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<()> {
-        abi::lower_entry(t, parameters)
+        abi::odd_vectors::lower_entry(t, parameters)
     }
 
     fn lower_call(&self, t: &mut Translator<'_>, call: &CallSite<'_>) -> Result<Option<Parts>> {
-        abi::lower_call(t, call)
+        abi::odd_vectors::lower_call(t, call)
     }
 
     fn lower_return(&self, t: &mut Translator<'_>, result: &Passed) -> Result<()> {
-        abi::lower_return(t, result)
+        abi::odd_vectors::lower_return(t, result)
     }
 
     fn lower_va_start(&self, t: &mut Translator<'_>, list: Reg) -> Result<()> {
@@ -143,7 +141,7 @@ impl Target for AArch64 {
     }
 
     fn find_intrinsic(&self, name: &str) -> Option<TargetIntrinsic> {
-        name.strip_prefix("aarch64.neon.").map_or_else(|| system::find(name), neon::find)
+        neon::find(name).or_else(|| system::find(name))
     }
 
     fn lower_intrinsic(

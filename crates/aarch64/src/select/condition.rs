@@ -181,6 +181,7 @@ impl Selector<'_> {
         let (opcodes, right) = match self.f.constant_value(right) {
             Some(small @ 0..32) => ([CCMPWi, CCMPXi], Operand::Imm(small as i32)),
             Some(small @ -31..0) => ([CCMNWi, CCMNXi], Operand::Imm(-small as i32)),
+            _ if self.f.ty(left) == Type::HALF => ([FCCMPHrr; 2], right.into()),
             _ if self.f.ty(left).is_float() => ([FCCMPSrr, FCCMPDrr], right.into()),
             _ => ([CCMPWr, CCMPXr], right.into()),
         };
@@ -191,14 +192,14 @@ impl Selector<'_> {
     fn compare_floats(&mut self, compare: Inst) -> Condition {
         let (predicate, left, right) =
             (self.f.operand(compare, 1).float_predicate(), self.f.reg(compare, 2), self.f.reg(compare, 3));
-        let wide = usize::from(self.f.ty(left) == Type::DOUBLE);
+        let format = super::float::format(self.f.ty(left));
         match self.f.pattern_value(right) {
-            Some(0) => self.f.emit([FCMPSri, FCMPDri][wide], ops![left]),
-            _ => self.f.emit([FCMPSrr, FCMPDrr][wide], ops![left, right]),
+            Some(0) => self.f.emit([FCMPHri, FCMPSri, FCMPDri][format], ops![left]),
+            _ => self.f.emit([FCMPHrr, FCMPSrr, FCMPDrr][format], ops![left, right]),
         };
         Condition::of_floats(predicate).unwrap_or_else(|| {
             // Unordered operands are made to look equal.
-            self.f.emit([FCCMPSrr, FCCMPDrr][wide], ops![left, right, EQ.flags(), VC]);
+            self.f.emit([FCCMPHrr, FCCMPSrr, FCCMPDrr][format], ops![left, right, EQ.flags(), VC]);
             if predicate == FloatPredicate::UEQ { EQ } else { NE }
         })
     }

@@ -131,6 +131,14 @@ impl Selector<'_> {
         if memory.access.ordering.acquires() || memory.access.ordering.releases() {
             return self.ordered_access(data, vector, stores, memory.bytes);
         }
+        if stores && let Some((source, lane)) = self.as_lane(self.input(0), 8 * memory.bytes) {
+            if lane == 0 {
+                (data, vector) = (source.into(), true);
+            } else if !matches!(self.f.producer(address).0, G_PTR_ADD | G_FRAME_INDEX | G_GLOBAL_VALUE) {
+                let opcode = [ST1i8, ST1i16, ST1i32, ST1i64][memory.bytes.ilog2() as usize];
+                return self.f.replace(self.inst, opcode, ops![source, lane, address]);
+            }
+        }
         let access = match opcode {
             G_SEXTLOAD => {
                 ACCESSES[(18 + 2 * memory.bytes.trailing_zeros() as usize + usize::from(self.ty == Type::I64)).min(22)]

@@ -14,12 +14,15 @@ mod condition;
 mod constant;
 mod control;
 mod float;
+mod fuse;
 mod integer;
 mod logic;
 mod memory;
 mod shuffle;
 mod vector;
+mod widths;
 
+use tercet_aarch64_isa::family::Family;
 use tercet_aarch64_isa::reg::ZR;
 use tercet_codegen::{Context, Shared};
 use tercet_ir::{Error, Result};
@@ -27,7 +30,7 @@ use tercet_mir::generic::*;
 use tercet_mir::{Class, Flow, Function, Inst, Opcode, Operand, Reg, Role, Stage, Type};
 
 pub use self::memory::{Access, access_of};
-pub use self::vector::{Family, arrangement, has_vector_form};
+use crate::features::Features;
 use crate::machine::class_of;
 
 struct Selector<'a> {
@@ -44,6 +47,25 @@ struct Selector<'a> {
     anchors: smallvec::SmallVec<[(Reg, i64, Reg); 8]>,
 }
 
+/// See [`tercet_codegen::Target::supports`].
+#[inline]
+pub fn has_form(opcode: Opcode, ty: Type, features: Features) -> bool {
+    let is_arithmetic = (opcode >= G_FADD || opcode == G_FCMP) && opcode != G_FREM;
+    match ty {
+        _ if ty.is_vector() => vector::has_vector_form(opcode, ty, features),
+        Type::FLOAT | Type::DOUBLE => is_arithmetic,
+        Type::HALF => {
+            matches!(opcode, G_FPEXT | G_FPTRUNC | G_FCOPYSIGN)
+                || is_arithmetic && features.contains(Features::FULLFP16)
+        }
+        Type::I32 | Type::I64 => match opcode {
+            G_UMULH | G_SMULH => ty == Type::I64,
+            _ => matches!(opcode, G_UDIV | G_SDIV | G_ROTR | G_CTLZ | G_CTTZ | G_CTPOP | G_BSWAP | G_BITREVERSE),
+        },
+        _ => false,
+    }
+}
+
 pub fn select(cx: &mut Context<'_>) -> Result<()> {
     let mut s = Selector {
         f: &mut cx.f,
@@ -55,8 +77,10 @@ pub fn select(cx: &mut Context<'_>) -> Result<()> {
         anchors: Default::default(),
         folding: Default::default(),
     };
+    let mut with_vectors = Vec::new();
     for &block in cx.flow.order.iter().rev() {
         s.anchors.clear();
+        let mut has_vectors = false;
         let mut next = s.f.last(block);
         while let Some(inst) = next {
             next = s.f.previous(inst);
@@ -69,9 +93,16 @@ pub fn select(cx: &mut Context<'_>) -> Result<()> {
                         Error::new(format!("{} at {} is not supported", INFO[usize::from(opcode.0)].name, s.ty));
                     return Err(cx.blame(inst, error));
                 }
+                has_vectors |= s.ty.is_vector() && opcode < G_LOAD || opcode == G_EXTRACT_VECTOR_ELT;
+            } else {
+                has_vectors |= Family::of(s.f.opcode(inst)).is_some();
             }
         }
+        if has_vectors && s.optimize {
+            with_vectors.push(block);
+        }
     }
+    with_vectors.into_iter().rev().for_each(|block| fuse::fuse(&mut cx.f, block));
     for reg in (0..cx.f.reg_count() as u32).map(Reg) {
         if cx.f.class(reg) == Class::NONE {
             cx.f.set_class(reg, class_of(cx.f.ty(reg)));

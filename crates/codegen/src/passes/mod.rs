@@ -1,6 +1,7 @@
 //! The passes that any target may put in its list.
 
 mod combine;
+pub(crate) mod division;
 mod hoist;
 mod merge_bytes;
 mod merge_tails;
@@ -11,6 +12,7 @@ mod sink;
 mod split_conditions;
 mod split_offsets;
 
+pub use crate::translate::{Simd, VectorIdiom};
 pub use combine::{KnownBits, combine};
 pub use hoist::hoist;
 pub use merge_bytes::merge_bytes;

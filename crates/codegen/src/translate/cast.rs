@@ -28,12 +28,18 @@ impl Translator<'_> {
 
     fn extend_narrow(&mut self, reg: Reg, bits: u32, extend: Extend) -> Reg {
         let (ty, (opcode, inst)) = (self.f.ty(reg), self.f.producer(reg));
+        if ty.is_vector()
+            && let Some(extended) =
+                self.extend_again(reg, bits, extend).or_else(|| self.extended_constant(reg, bits, extend))
+        {
+            return extended;
+        }
         let (mask, spare) = ((u64::MAX >> (64 - bits)) as i64, i64::from(ty.element_bits() - bits));
         match (extend, self.f.constant_value(reg)) {
             (Extend::Zero, Some(value)) => self.f.constant(ty, value & mask),
             (_, Some(value)) => self.f.constant(ty, value << (64 - bits) >> (64 - bits)),
             (Extend::Zero, None) => match self.f.memory(inst) {
-                Some(memory) if opcode == G_LOAD && memory.bytes * 8 <= bits => reg,
+                Some(memory) if opcode == G_LOAD && ty.is_int() && memory.bytes * 8 <= bits => reg,
                 _ => self.f.binary_with(G_AND, reg, mask),
             },
             _ if ty.is_vector() => {
@@ -42,6 +48,17 @@ impl Translator<'_> {
             }
             _ => self.f.build(G_SEXT_INREG, ty, ops![reg, bits]),
         }
+    }
+
+    fn extended_constant(&mut self, reg: Reg, bits: u32, extend: Extend) -> Option<Reg> {
+        let (pattern, ty) = (self.f.pattern_value(reg)?, self.f.ty(reg));
+        let lane = |at: u32| {
+            let raised = pattern >> at << (128 - bits);
+            let extended =
+                if extend == Extend::Sign { (raised as i128 >> (128 - bits)) as u128 } else { raised >> (128 - bits) };
+            (extended & u128::MAX >> (128 - ty.element_bits())) << at
+        };
+        Some(self.f.bit_pattern(ty, (0..ty.bits()).step_by(ty.element_bits() as usize).map(lane).sum()))
     }
 
     /// Extends a scalar to the width of its registers.
@@ -152,13 +169,21 @@ impl Translator<'_> {
         if source.len() == count as usize && self.is_exact(from)? && self.is_exact(to)? {
             return Ok(source.into_iter().map(|reg| self.reinterpret(part, reg)).collect());
         }
+        if let Some(parts) = self.bitcast_lanes(from, to, &source)? {
+            return Ok(parts);
+        }
         self.shape(Type::int(from.bits()))?;
         let bits = self.pack(from, &source)?;
         self.unpack(to, bits)
     }
 
     /// The same bits in a register of another type.
-    pub fn reinterpret(&mut self, ty: Type, reg: Reg) -> Reg {
+    pub fn reinterpret(&mut self, ty: Type, mut reg: Reg) -> Reg {
+        if let Some(earlier) =
+            self.f.produced_by(reg, G_BITCAST).filter(|_| self.f.ty(reg) != ty && self.target.simd().is_some())
+        {
+            reg = self.f.reg(earlier, 1);
+        }
         let known = self
             .f
             .pattern_value(reg)
@@ -178,6 +203,9 @@ impl Translator<'_> {
         }
         if !ty.is_vector() || self.is_exact(ty)? && part.bits() >= 64 {
             return Ok(parts.iter().flat_map(|&reg| self.register_bits_of(reg)).collect());
+        }
+        if let Some(bits) = self.pack_lanes(ty, parts)? {
+            return Ok(bits);
         }
         let (lane_bits, bits) = (ty.element_bits(), ty.bits());
         let mut packed = self.scalar_constant(Type::int(bits), &[])?;
@@ -215,6 +243,9 @@ impl Translator<'_> {
                 .chunks(part.bits().div_ceil(64) as usize)
                 .map(|words| self.register_from(part, words))
                 .collect());
+        }
+        if let Some(parts) = self.unpack_lanes(ty, &bits)? {
+            return Ok(parts);
         }
         let lanes = (0..ty.lanes()).map(|index| {
             let offset = self.small(&bits, (index * ty.element_bits()).into());

@@ -82,7 +82,7 @@ impl Translator<'_> {
 
     /// Whether what the target lacks at this type is made from what it has, and not called for.
     fn expands(&self, ty: Type) -> bool {
-        !self.rules.has_library && ty.bits() <= 64
+        !self.rules.has_library && ty.bits() <= 64 || ty == Type::BFLOAT
     }
 
     fn change_sign(&mut self, opcode: Opcode, ty: Type, inputs: &[Reg]) -> Result<Reg> {
@@ -142,11 +142,11 @@ impl Translator<'_> {
         if self.target.supports(opcode, from) && self.target.supports(opcode, to) {
             return Ok(self.f.convert(opcode, to, value));
         }
-        if from == Type::BFLOAT && self.expands(to) {
+        if from == Type::BFLOAT {
             let float = self.widen_bfloat(value);
             return self.resize_float(float, to);
         }
-        if to == Type::BFLOAT && self.expands(from) {
+        if to == Type::BFLOAT && from != Type::FP128 {
             return self.narrow_to_bfloat(value);
         }
         let name = match (from, to) {
@@ -156,6 +156,7 @@ impl Translator<'_> {
             (Type::FP128, Type::FLOAT) => "__trunctfsf2",
             (Type::FP128, Type::DOUBLE) => "__trunctfdf2",
             (Type::FP128, Type::HALF) => "__trunctfhf2",
+            (Type::FP128, Type::BFLOAT) => "__trunctfbf2",
             _ => return unsupported(format_args!("converting {from} to {to}")),
         };
         Ok(self.call_library(name, to, &[(from, &[value])])?[0])
@@ -173,7 +174,8 @@ impl Translator<'_> {
 
     pub(super) fn float_to_int(&mut self, signed: bool, mut value: Reg, bits: u32) -> Result<Parts> {
         let opcode = if signed { G_FPTOSI } else { G_FPTOUI };
-        if self.f.ty(value).bits() == 16 {
+        let is_native = bits <= 64 && self.target.simd().is_some() && self.target.supports(opcode, self.f.ty(value));
+        if self.f.ty(value).bits() == 16 && !is_native {
             value = self.resize_float(value, Type::FLOAT)?;
         }
         let ty = self.f.ty(value);
@@ -182,7 +184,7 @@ impl Translator<'_> {
                 let container = self.container(bits.max(32));
                 (smallvec![self.f.convert(opcode, container, value)], container.bits())
             }
-            _ if self.expands(ty) => return self.float_to_wide(value, bits),
+            _ if self.expands(ty) || bits > 128 && ty != Type::FP128 => return self.float_to_wide(value, bits),
             ..=128 => {
                 let (wide, name) =
                     (bits.next_multiple_of(64), routine(&TO_INT[usize::from(signed)][usize::from(bits > 64)], ty)?);
@@ -195,7 +197,7 @@ impl Translator<'_> {
 
     fn int_to_float(&mut self, signed: bool, bits: u32, value: &[Reg], ty: Type) -> Result<Reg> {
         let (opcode, extend) = if signed { (G_SITOFP, Extend::Sign) } else { (G_UITOFP, Extend::Zero) };
-        if ty == Type::HALF {
+        if ty == Type::HALF && !(bits <= 64 && self.target.simd().is_some() && self.target.supports(opcode, ty)) {
             // Any integer that a float rounds is far beyond the largest half.
             let wide = self.int_to_float(signed, bits, value, Type::FLOAT)?;
             return self.resize_float(wide, ty);
@@ -210,7 +212,7 @@ impl Translator<'_> {
                     self.int_to_float(signed, bits, value, if bits <= 24 { Type::FLOAT } else { Type::DOUBLE })?;
                 self.resize_float(exact, ty)
             }
-            _ if self.expands(ty) => self.wide_to_float(signed, bits, value, ty),
+            _ if self.expands(ty) || bits > 128 && ty != Type::FP128 => self.wide_to_float(signed, bits, value, ty),
             ..=128 => {
                 let (wide, name) =
                     (bits.next_multiple_of(64), routine(&FROM_INT[usize::from(signed)][usize::from(bits > 64)], ty)?);

@@ -8,7 +8,7 @@ use tercet_mir::{Memory, Opcode, Operand, Reg, ops};
 use super::block_loop::Source;
 use super::block_memory::Region;
 use super::float::{Routines, routine};
-use super::intrinsic_table::{Intrinsic, fits};
+use super::intrinsic_table::{CONSTRAINED, Intrinsic, fits};
 use super::{Extend, Parts, Translator, unsupported};
 
 fn fraction_bits(ty: Type) -> u32 {
@@ -38,6 +38,12 @@ impl Translator<'_> {
         }
         let ty = self.without_pointers(inst.ty);
         self.part_count(ty)?;
+        if self.optimize
+            && values.first().is_some_and(|&first| self.scope.type_of(first).is_vector())
+            && let Some(parts) = self.narrowed_intrinsic(intrinsic, index, values)?
+        {
+            return Ok(Some(parts));
+        }
         let parts = match intrinsic {
             Intrinsic::Lifetime(opcode) if self.optimize && self.rules.shares_slots => {
                 // Older IR has a size before the pointer.
@@ -49,7 +55,7 @@ impl Translator<'_> {
             Intrinsic::Ignored | Intrinsic::Lifetime(_) => Parts::new(),
             Intrinsic::Identity => self.parts(values[0])?,
             Intrinsic::Copy { .. } | Intrinsic::Fill { .. } => return self.block_intrinsic(intrinsic, index, inst),
-            Intrinsic::Library(_) if !self.rules.has_library => {
+            Intrinsic::Library(_) | Intrinsic::SinCos if !self.rules.has_library => {
                 let name = String::from_utf8_lossy(&self.scope.module.global(id).name);
                 return Err(Error::new(format!(
                     "{} needs a math library, and the target has none",
@@ -59,6 +65,20 @@ impl Translator<'_> {
             Intrinsic::Target(number) => {
                 let arguments = self.passed_arguments(inst)?;
                 self.target.lower_intrinsic(self, number, inst.ty, &arguments)?
+            }
+            Intrinsic::Constrained => {
+                let name =
+                    String::from_utf8_lossy(&self.scope.module.global(id).name["llvm.".len() + CONSTRAINED.len()..]);
+                self.constrained(name.split('.').next().unwrap_or_default(), inst.ty, values)?
+            }
+            Intrinsic::MaskedAccess(how) => self.masked_access(how, ty, values)?,
+            Intrinsic::Compress => self.compress(ty, values)?,
+            Intrinsic::LaneNumbers if ty.is_vector() => self.lane_numbers(ty)?,
+            Intrinsic::LaneNumbers => return Err(Error::new("llvm.stepvector must give a vector")),
+            Intrinsic::Answer(number) => self.number_of(ty, number)?,
+            Intrinsic::FunnelShift { left } if self.is_simd(ty)? && matches!(ty.element_bits(), 8 | 16 | 32 | 64) => {
+                let [high, low, amount] = [self.parts(values[0])?, self.parts(values[1])?, self.parts(values[2])?];
+                self.funnel_shift_lanes(left, ty, [&high, &low, &amount], self.uniform_constant(values[2]))?
             }
             Intrinsic::TypeId => {
                 let id = self.caught_type(values[0]).map(|caught| self.f.exceptions.type_id(caught))?;
@@ -84,7 +104,7 @@ impl Translator<'_> {
     }
 
     /// An integer argument at the width of a pointer.
-    fn pointer_sized(&mut self, value: Value, extend: Extend) -> Result<Reg> {
+    pub(super) fn pointer_sized(&mut self, value: Value, extend: Extend) -> Result<Reg> {
         let parts = self.parts(value)?;
         Ok(self.resize(&parts, self.type_of(value).bits(), self.pointer.bits(), extend)[0])
     }
@@ -167,7 +187,7 @@ impl Translator<'_> {
         self.call_library_or_leave(name, Type::VOID, &arguments, may_be_tail)
     }
 
-    fn arithmetic_intrinsic(
+    pub(super) fn arithmetic_intrinsic(
         &mut self,
         intrinsic: Intrinsic,
         ty: Type,
@@ -182,8 +202,32 @@ impl Translator<'_> {
                 Err(Error::new("llvm.bswap needs an even number of bytes"))
             }
             Intrinsic::Elementwise(opcode, count) => self.elementwise(opcode, ty, &parts(count.into()), flags),
-            Intrinsic::Modf => self.two_results(&["modff", "modf", "modfl"], ty, &inputs[0], inputs[0].0),
-            Intrinsic::Frexp => self.two_results(&["frexpf", "frexp", "frexpl"], ty, &inputs[0], Type::I32),
+            Intrinsic::Modf | Intrinsic::Frexp | Intrinsic::SinCos => self.two_results(intrinsic, ty, &inputs[0]),
+            Intrinsic::Predicated(..) if !ty.is_vector() => Err(Error::new("the llvm.vp intrinsics need vectors")),
+            Intrinsic::Predicated(opcode @ (G_UDIV | G_SDIV | G_UREM | G_SREM), _) => {
+                let (masks, (index, length)) = (inputs[2].0, &inputs[3]);
+                let (zero, ones) = (self.number_of(*index, 0)?, self.number_of(ty, 1)?);
+                let within = self.active_lanes(masks, *index, &zero, length)?;
+                let is_on = self.both(G_AND, masks, &within, &inputs[2].1)?;
+                let divisors = self.choose(ty, is_on, inputs[1].1.clone(), ones)?;
+                self.both(opcode, ty, first, &divisors)
+            }
+            Intrinsic::Predicated(opcode, count) => self.elementwise(opcode, ty, &parts(count.into()), flags),
+            Intrinsic::Rearrange(how) => self.rearrange(how, ty, inputs),
+            Intrinsic::SaturatingShift { signed } => self.saturating_shift(signed, ty, first, &inputs[1].1),
+            Intrinsic::Fixed(how) => {
+                let scale = self.f.constant_value(inputs[2].1[0]).unwrap_or(-1);
+                self.fixed_point(how, ty, [first, &inputs[1].1], scale)
+            }
+            Intrinsic::ActiveLanes if !ty.is_vector() || ty.element() != Type::I1 || inputs[0].0.is_vector() => {
+                Err(Error::new("llvm.get.active.lane.mask must make a mask from two scalars"))
+            }
+            Intrinsic::ActiveLanes => self.active_lanes(ty, inputs[0].0, first, &inputs[1].1),
+            Intrinsic::Canonicalize => self.quieted(ty, first),
+            Intrinsic::NumberExtreme(opcode) if ty.element() != Type::FP128 => {
+                let pair = [self.quieted(ty, first)?, self.quieted(ty, &inputs[1].1)?];
+                self.elementwise(opcode, ty, &pair, flags)
+            }
             Intrinsic::FirstSetLane if !inputs[0].0.is_vector() => {
                 Err(Error::new("llvm.experimental.cttz.elts needs a vector"))
             }
@@ -196,6 +240,16 @@ impl Translator<'_> {
             Intrinsic::MultiplyAdd => {
                 let product = self.elementwise(G_FMUL, ty, &parts(2), flags)?;
                 self.elementwise(G_FADD, ty, &[product, inputs[2].1.clone()], flags)
+            }
+            Intrinsic::WithOverflow(opcode @ (G_ADD | G_SUB), signed) if self.is_simd(inputs[0].0)? => {
+                self.lanes_with_overflow(opcode, signed, inputs[0].0, first, &inputs[1].1)
+            }
+            Intrinsic::ThreeWay { signed } if self.is_simd(inputs[0].0)? && ty.element_bits() > 1 => {
+                let less = if signed { IntPredicate::Slt } else { IntPredicate::Ult };
+                self.three_way_lanes(less, ty, inputs[0].0, first, &inputs[1].1)
+            }
+            Intrinsic::SaturatingToInt { signed } if self.is_simd(inputs[0].0)? && self.is_simd(ty)? => {
+                self.lanes_to_integers(signed, true, inputs[0].0, ty, first)
             }
             Intrinsic::WithOverflow(..) if inputs[0].0.is_vector() => {
                 let (vector, mut overflows) = (inputs[0].0, Vec::new());
@@ -224,6 +278,21 @@ impl Translator<'_> {
                 let negative = self.small(&positive, -1);
                 Ok(self.select(less, &negative, &positive))
             }
+            Intrinsic::NumberExtreme(G_FMINNUM) => {
+                self.math_routine(&["fminimum_numf", "fminimum_num", "fminimum_numl"], ty, inputs)
+            }
+            Intrinsic::NumberExtreme(_) => {
+                self.math_routine(&["fmaximum_numf", "fmaximum_num", "fmaximum_numl"], ty, inputs)
+            }
+            Intrinsic::HalfBits if ty == Type::I16 => {
+                let half = self.resize_float(first[0], Type::HALF)?;
+                self.pack(Type::HALF, &[half])
+            }
+            Intrinsic::HalfBits if inputs[0].0 == Type::I16 => {
+                let half = self.unpack(Type::HALF, first.clone())?[0];
+                Ok(smallvec![self.resize_float(half, ty)?])
+            }
+            Intrinsic::HalfBits => Err(Error::new("the bits of a half must be an i16")),
             Intrinsic::Library(routines) => self.math_routine(routines, ty, inputs),
             Intrinsic::RoundToInt(opcode) => {
                 let rounded = self.float_operation(opcode, inputs[0].0, first, flags)?;
@@ -236,6 +305,15 @@ impl Translator<'_> {
                 Ok(self.resize(&[matches], 1, ty.bits(), Extend::Zero))
             }
         }
+    }
+
+    /// Multiplying by one changes nothing but a signalling NaN.
+    fn quieted(&mut self, ty: Type, value: &[Reg]) -> Result<Parts> {
+        let lane = ty.element();
+        let bits = ((1u128 << (lane.bits() - fraction_bits(lane) - 2)) - 1) << fraction_bits(lane);
+        let one = smallvec![self.f.bit_pattern(lane, bits)];
+        let ones = if ty.is_vector() { self.splat(ty, one)? } else { one };
+        self.both(G_FMUL, ty, value, &ones)
     }
 
     fn math_routine(&mut self, routines: &'static Routines, ty: Type, inputs: &[(Type, Parts)]) -> Result<Parts> {
@@ -282,6 +360,9 @@ impl Translator<'_> {
         let mut result = self.float_to_int(signed, value, bits)?;
         let bias = (1u128 << (ty.bits() - fraction_bits(ty) - 2)) - 1;
         let power = (bias + u128::from(magnitude)).min(2 * bias + 1) << fraction_bits(ty);
+        if bits > 128 {
+            return unsupported(format_args!("a saturating conversion to i{bits}"));
+        }
         let largest = u128::MAX.checked_shr(128 - magnitude).unwrap_or(0);
         let lowest = if signed { (power | 1 << (ty.bits() - 1), !largest) } else { (0, 0) };
         let limits =

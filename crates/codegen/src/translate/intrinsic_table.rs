@@ -8,6 +8,7 @@
 //! | `V`, `T` | a vector; any type |
 //! | `e` | the lane type of that one type |
 //! | `o` | a struct of that type and its `i1` |
+//! | `m` | `i1`, in the same shape |
 //! | `j`, `g` | other integers or floats, in the same shape |
 //! | `i`, `p`, `v` | a scalar integer, a pointer, void |
 //! | `b` | `i8` |
@@ -19,7 +20,10 @@ use tercet_ir::{Global, Scope, Type, Value};
 use tercet_mir::Opcode;
 use tercet_mir::generic::*;
 
+use super::derived::FixedPoint;
 use super::float::Routines;
+use super::masked::Masked;
+use super::shuffle::Rearrangement;
 use crate::target::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +54,27 @@ pub(crate) enum Intrinsic {
     TypeId,
     Modf,
     Frexp,
+    SinCos,
+    Canonicalize,
+    /// Like the opcode, but a signalling NaN counts as a quiet one.
+    NumberExtreme(Opcode),
+    /// Between a float and the bits of a `half`.
+    HalfBits,
+    /// The operation is in the name.
+    Constrained,
+    SaturatingShift {
+        signed: bool,
+    },
+    Fixed(FixedPoint),
+    Rearrange(Rearrangement),
+    MaskedAccess(Masked),
+    Compress,
+    /// An elementwise operation on this many arguments, and then a mask and a length.
+    Predicated(Opcode, u8),
+    LaneNumbers,
+    ActiveLanes,
+    /// Gives this number.
+    Answer(i64),
     FirstSetLane,
     PartialSums,
     Copy {
@@ -89,10 +114,14 @@ macro_rules! library {
     };
 }
 
-fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
+pub(super) const CONSTRAINED: &str = "experimental.constrained.";
+
+pub(super) fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
     use Intrinsic::*;
     let (binary, float) = (|opcode| (Elementwise(opcode, 2), "III"), |opcode| (Elementwise(opcode, 1), "FF"));
     let floats = |opcode| (Elementwise(opcode, 2), "FFF");
+    let fixed = |divides, signed| (Fixed(FixedPoint { divides, signed, saturates: name.ends_with("sat") }), "IIIc");
+    let has_factor = |stem| matches!(name.strip_prefix(stem).map(str::as_bytes), Some([b'2'..=b'8']));
     Some(match name {
         "lifetime.start" => (Lifetime(LIFETIME_START), "v?*"),
         "lifetime.end" => (Lifetime(LIFETIME_END), "v?*"),
@@ -118,6 +147,12 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
         "sadd.sat" => binary(G_SADDSAT),
         "usub.sat" => binary(G_USUBSAT),
         "ssub.sat" => binary(G_SSUBSAT),
+        "ushl.sat" => (SaturatingShift { signed: false }, "III"),
+        "sshl.sat" => (SaturatingShift { signed: true }, "III"),
+        "umul.fix" | "umul.fix.sat" => fixed(false, false),
+        "smul.fix" | "smul.fix.sat" => fixed(false, true),
+        "udiv.fix" | "udiv.fix.sat" => fixed(true, false),
+        "sdiv.fix" | "sdiv.fix.sat" => fixed(true, true),
         "abs" => (Elementwise(G_ABS, 1), "IIi"),
         "ctlz" => (Elementwise(G_CTLZ, 1), "IIi"),
         "cttz" => (Elementwise(G_CTTZ, 1), "IIi"),
@@ -148,12 +183,19 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
         "maxnum" => floats(G_FMAXNUM),
         "minimum" => floats(G_FMINIMUM),
         "maximum" => floats(G_FMAXIMUM),
+        "minimumnum" => (NumberExtreme(G_FMINNUM), "FFF"),
+        "maximumnum" => (NumberExtreme(G_FMAXNUM), "FFF"),
+        "canonicalize" => (Canonicalize, "FF"),
+        "convert.to.fp16" => (HalfBits, "jF"),
+        "convert.from.fp16" => (HalfBits, "Fj"),
+        "sincos" => (SinCos, "?F"),
         "fma" => (Elementwise(G_FMA, 3), "FFFF"),
         "fmuladd" => (MultiplyAdd, "FFFF"),
         "modf" => (Modf, "?F"),
         "frexp" => (Frexp, "?F"),
         "experimental.cttz.elts" => (FirstSetLane, "iIc"),
         "vector.partial.reduce.add" | "experimental.vector.partial.reduce.add" => (PartialSums, "II?"),
+        "vector.partial.reduce.fadd" => (PartialSums, "FF?"),
         "eh.typeid.for" => (TypeId, "ip"),
         "is.fpclass" => (IsFpClass, "jFc"),
         "lround" | "llround" => (RoundToInt(G_INTRINSIC_ROUND), "jF"),
@@ -194,6 +236,25 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
         "vector.reduce.fmax" => (Reduce(G_FMAXNUM), "eF"),
         "vector.reduce.fminimum" => (Reduce(G_FMINIMUM), "eF"),
         "vector.reduce.fmaximum" => (Reduce(G_FMAXIMUM), "eF"),
+        "vector.reverse" | "experimental.vector.reverse" => (Rearrange(Rearrangement::Reverse), "VV"),
+        "vector.extract" | "experimental.vector.extract" => (Rearrange(Rearrangement::Extract), "?Vc"),
+        "vector.insert" | "experimental.vector.insert" => (Rearrange(Rearrangement::Insert), "VV?c"),
+        "vector.splice" | "vector.splice.left" | "experimental.vector.splice" => {
+            (Rearrange(Rearrangement::Splice { backward: false }), "VVVi")
+        }
+        "vector.splice.right" => (Rearrange(Rearrangement::Splice { backward: true }), "VVVi"),
+        _ if has_factor("vector.interleave") => (Rearrange(Rearrangement::Interleave), "?VV*"),
+        _ if has_factor("vector.deinterleave") => (Rearrange(Rearrangement::Deinterleave), "?V"),
+        "experimental.vector.compress" => (Compress, "VVmV"),
+        _ if name.starts_with("vp.") => return predicated(&name[3..]),
+        "stepvector" | "experimental.stepvector" => (LaneNumbers, "I"),
+        "get.active.lane.mask" => (ActiveLanes, "?II"),
+        "masked.load" | "masked.store" => (MaskedAccess(Masked::Consecutive), "????*"),
+        "masked.gather" | "masked.scatter" => (MaskedAccess(Masked::Scattered), "????*"),
+        "masked.expandload" | "masked.compressstore" => (MaskedAccess(Masked::Packed), "????"),
+        "allow.runtime.check" | "allow.ubsan.check" | "experimental.widenable.condition" => (Answer(1), "i*"),
+        "invariant.start" => (Answer(0), "p*"),
+        _ if name.starts_with(CONSTRAINED) => (Constrained, "??*"),
         "memcpy" => (Copy { may_overlap: false, always_inline: false }, "vppic*"),
         "memcpy.inline" => (Copy { may_overlap: false, always_inline: true }, "vppic"),
         "memmove" => (Copy { may_overlap: true, always_inline: false }, "vppic*"),
@@ -212,6 +273,27 @@ fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> {
         "va_copy" => (VaCopy, "vpp"),
         _ => return None,
     })
+}
+
+/// The `llvm.vp` intrinsics that work lane by lane. `name` is the operation's.
+fn predicated(name: &str) -> Option<(Intrinsic, &'static str)> {
+    #[rustfmt::skip]
+    const INSTRUCTIONS: [(&str, Opcode); 18] = [
+        ("add", G_ADD), ("sub", G_SUB), ("mul", G_MUL), ("udiv", G_UDIV), ("sdiv", G_SDIV), ("urem", G_UREM),
+        ("srem", G_SREM), ("shl", G_SHL), ("lshr", G_LSHR), ("ashr", G_ASHR), ("and", G_AND), ("or", G_OR),
+        ("xor", G_XOR), ("fadd", G_FADD), ("fsub", G_FSUB), ("fmul", G_FMUL), ("fdiv", G_FDIV), ("frem", G_FREM),
+    ];
+    let (opcode, count) = match INSTRUCTIONS.iter().find(|row| row.0 == name) {
+        Some(row) => (row.1, 2),
+        None if name == "fneg" => (G_FNEG, 1),
+        None if name.starts_with("vp.") || name == "bswap" => return None,
+        None => match shared_intrinsic(name)? {
+            (Intrinsic::Elementwise(opcode, count), signature) if !signature.ends_with('i') => (opcode, count),
+            _ => return None,
+        },
+    };
+    let signatures = if opcode >= G_FADD { ["FFmi", "FFFmi", "FFFFmi"] } else { ["IImi", "IIImi", "IIIImi"] };
+    Some((Intrinsic::Predicated(opcode, count), signatures[usize::from(count) - 1]))
 }
 
 /// Whether a part of a name spells a type, as `i32`, `v4f32`, `p0` and `sl_i32i1s` do.
@@ -262,6 +344,7 @@ pub(super) fn fits(scope: Scope<'_>, signature: &str, result: Type, arguments: &
             b'e' => main.is_vector() && ty == main.element(),
             b'o' => scope.types().members(ty) == [main, main.with_element(Type::I1)],
             b'j' => same_shape && ty.element().is_int(),
+            b'm' => same_shape && ty.element() == Type::I1,
             b'g' => same_shape && ty.element().is_float(),
             b'i' => ty.is_int(),
             b'b' => ty == Type::I8,

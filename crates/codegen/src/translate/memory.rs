@@ -104,6 +104,9 @@ impl Translator<'_> {
             return Ok((0..count).map(load).collect());
         }
         if ty.is_vector() {
+            if let Some(parts) = self.load_partly(ty, address, memory, flags)? {
+                return Ok(parts);
+            }
             if !ty.element_bits().is_multiple_of(8) || ty.bits() <= 64 {
                 let bits = self.load_leaf(Type::int(ty.bits()), address, memory, flags)?;
                 return self.unpack(ty, bits);
@@ -141,6 +144,9 @@ impl Translator<'_> {
             return self.store_bulk(operands[0], address);
         }
         if !self.is_plain(ty) {
+            if ty.is_vector() && self.store_interleaved(operands[0], address, memory, inst.flags)? {
+                return Ok(());
+            }
             let parts = self.parts(operands[0])?;
             return self.store(ty, &parts, address, memory, inst.flags);
         }
@@ -167,6 +173,9 @@ impl Translator<'_> {
             return self.wide_atomic(crate::Atomic::Store(parts), ty, address, memory).map(drop);
         }
         self.check_atomic(memory, parts.len())?;
+        if ty.is_vector() && self.store_partly(ty, parts, address, memory, flags)? {
+            return Ok(());
+        }
         if self.is_exact(ty)? {
             let bytes = self.f.ty(parts[0]).bits() / 8;
             for (index, &part) in (0..).zip(parts) {
@@ -232,7 +241,7 @@ impl Translator<'_> {
 
     /// The signed value of an integer constant, or of a vector's lanes if they are all that constant.
     #[inline]
-    fn uniform_constant(&self, value: Value) -> Option<i64> {
+    pub(super) fn uniform_constant(&self, value: Value) -> Option<i64> {
         let (constant, pool) = self.scope.constant(value)?;
         let unused = 64u32.checked_sub(constant.ty.element_bits())?;
         let bits = match constant.kind {

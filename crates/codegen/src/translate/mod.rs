@@ -17,7 +17,9 @@ mod call;
 mod cast;
 mod composite;
 mod constant;
+mod constrained;
 mod control;
+mod derived;
 mod exceptions;
 mod float;
 mod float_expansion;
@@ -27,12 +29,19 @@ mod integer;
 mod intrinsic;
 mod intrinsic_table;
 mod loops;
+mod masked;
 mod memory;
+mod narrowing;
 mod query;
+mod reduce;
 mod shape;
+mod shuffle;
+mod simd;
 mod switch;
 mod unaligned;
 mod vector;
+mod vector_cast;
+mod vector_memory;
 mod wide;
 
 use smallvec::{SmallVec, smallvec};
@@ -47,6 +56,7 @@ pub use self::cast::Extend;
 pub use self::intrinsic_table::is_type_suffix;
 pub(crate) use self::intrinsic_table::{Known, recognize};
 pub use self::shape::Leaf;
+pub use self::simd::{Simd, VectorIdiom};
 use crate::target::{Passed, Rules, Target};
 use crate::{Context, Shared};
 
@@ -66,6 +76,7 @@ pub(crate) struct Buffers {
     module_constants: Vec<(u32, Reg)>,
     control: control::Buffers,
     exceptions: exceptions::Buffers,
+    vectors: narrowing::Buffers,
 }
 
 pub struct Translator<'a> {
@@ -102,6 +113,7 @@ pub fn translate(cx: &mut Context<'_>) -> Result<()> {
     buffers.module_constants.resize(shared.module.constants.constants.len(), (u32::MAX, Reg::NONE));
     buffers.lists.clear();
     buffers.exceptions.clear();
+    buffers.vectors.clear();
     let mut translator = Translator {
         f: &mut cx.f,
         scope: Scope { module: shared.module, body: &cx.body },
@@ -251,6 +263,9 @@ impl<'a> Translator<'a> {
             Op::Load(access) if self.is_plain(inst.ty) => self.load_plain(inst, operands[0], access)?,
             Op::Store(access) => return self.store_instruction(inst, operands, access),
             Op::GetElementPtr { source } if !inst.ty.is_vector() => self.element_address(inst, source, operands)?,
+            Op::ICmp(predicate) if self.has_masks() && self.tested_mask(predicate, operands).is_some() => {
+                self.test_mask(predicate, operands)?
+            }
             Op::ICmp(predicate) if self.is_plain(self.scope.type_of(operands[0])) && !inst.ty.is_vector() => {
                 let (left, right) = (self.reg(operands[0])?, self.reg(operands[1])?);
                 self.compare_within(predicate, self.type_of(operands[0]).bits(), left, right)
@@ -272,7 +287,9 @@ impl<'a> Translator<'a> {
             }
             Op::Alloca { allocated, align } => self.alloca(inst, allocated, align, operands[0])?,
             _ => {
-                let parts = self.operation(inst, operands)?;
+                let narrowed =
+                    if inst.ty.is_vector() && self.optimize { self.narrowed(index, inst, operands)? } else { None };
+                let parts = narrowed.map_or_else(|| self.operation(inst, operands), Ok)?;
                 self.define(index, &parts);
                 return Ok(());
             }

@@ -3,25 +3,31 @@
 //! A lane of an `<N x i1>` that is held in a vector register is all ones or all zeros.
 
 use smallvec::{SmallVec, smallvec};
-use tercet_ir::{ConstantKind, Flags, IntPredicate, Op, Result, Type, Value};
+use tercet_ir::{Flags, IntPredicate, Op, Result, Type, Value};
 use tercet_mir::generic::*;
-use tercet_mir::{Opcode, Operand, Reg, ops};
+use tercet_mir::{Opcode, Reg, ops};
 
 use super::integer::extensions;
+use super::vector_cast::as_integers;
 use super::{Extend, Parts, Translator};
 
 impl Translator<'_> {
     /// The type of a vector's parts, if those are vectors.
-    fn packed(&self, ty: Type) -> Result<Option<Type>> {
+    pub(super) fn packed(&self, ty: Type) -> Result<Option<Type>> {
         Ok(Some(self.shape(ty)?.0).filter(|part| part.is_vector()))
     }
 
+    /// Whether a type is a vector of several lanes, held in the vector registers of a target that has [`super::Simd`].
+    pub(super) fn is_simd(&self, ty: Type) -> Result<bool> {
+        Ok(ty.is_vector() && ty.lanes() > 1 && self.target.simd().is_some() && self.packed(ty)?.is_some())
+    }
+
     /// The scalar type that a lane of a legal vector is moved in.
-    fn lane_register(&self, part: Type) -> Type {
+    pub(super) fn lane_register(&self, part: Type) -> Type {
         if part.element().is_int() { self.container(part.element_bits()) } else { part.element() }
     }
 
-    pub(super) fn lane(&mut self, ty: Type, parts: &[Reg], index: u32) -> Result<Parts> {
+    pub fn lane(&mut self, ty: Type, parts: &[Reg], index: u32) -> Result<Parts> {
         let Some(part) = self.packed(ty)? else {
             let count = parts.len() / ty.lanes() as usize;
             return Ok(Parts::from_slice(&parts[index as usize * count..][..count]));
@@ -114,6 +120,11 @@ impl Translator<'_> {
         inputs: &[Parts],
         flags: Flags,
     ) -> Result<Parts> {
+        if self.is_simd(ty)?
+            && let Some(parts) = self.indirect_operation(opcode, ty, inputs, flags)?
+        {
+            return Ok(parts);
+        }
         let fits = |part: &Type| match ty.element_bits() {
             1 => matches!(opcode, G_AND | G_OR | G_XOR),
             bits => bits == part.element_bits() || extensions(opcode).is_some(),
@@ -140,23 +151,76 @@ impl Translator<'_> {
         (0..inputs[0].len()).map(each).collect()
     }
 
-    pub(super) fn compare_lanes(&mut self, op: Op, ty: Type, left: Parts, right: Parts) -> Result<Parts> {
-        let (result, opcode) = (ty.with_element(Type::I1), if matches!(op, Op::ICmp(_)) { G_ICMP } else { G_FCMP });
-        let native = self.packed(ty)?.filter(|&part| self.target.supports(opcode, part) && ty.element_bits() > 1);
-        let (Some(part), Some(mask)) = (native, self.packed(result)?) else {
-            return self.lane_by_lane(result, &[(ty, left), (ty, right)], |t, lanes| {
-                t.comparison(op, ty.element(), lanes[0].1.clone(), lanes[1].1.clone())
-            });
-        };
-        let masks = left.iter().zip(&right).map(|(&a, &b)| match op {
-            Op::ICmp(predicate) => self.compare_within(predicate, ty.element_bits(), a, b),
-            Op::FCmp(predicate) => {
-                self.f.build(G_FCMP, part.with_element(Type::int(part.element_bits())), ops![predicate, a, b])
+    /// An operation that the target lacks at this type, from others on whole vectors.
+    fn indirect_operation(
+        &mut self,
+        opcode: Opcode,
+        ty: Type,
+        inputs: &[Parts],
+        flags: Flags,
+    ) -> Result<Option<Parts>> {
+        let (part, bits, last) = (self.shape(ty)?.0, ty.element_bits(), &inputs[inputs.len() - 1]);
+        let (pairs, is_native) = (inputs[0].iter().zip(last), self.target.supports(opcode, part));
+        Ok(match opcode {
+            G_ADD | G_SUB if bits == 1 => Some(self.vector_operation(G_XOR, ty, inputs, flags)?),
+            G_MUL if bits == 1 => Some(self.vector_operation(G_AND, ty, inputs, flags)?),
+            _ if bits == 1 => None,
+            G_UDIV | G_SDIV | G_UREM | G_SREM => pairs.map(|(&a, &b)| self.divide_lanes(opcode, bits, a, b)).collect(),
+            _ if is_native && bits < part.element_bits() => {
+                pairs.map(|(&a, &b)| self.in_wider_lanes(opcode, bits, a, b)).collect()
             }
+            _ if is_native || bits != 16 || !ty.element().is_float() => None,
+            G_FNEG | G_FABS => {
+                let (numbers, (logic, mask)) =
+                    (as_integers(part), if opcode == G_FNEG { (G_XOR, 0x8000) } else { (G_AND, 0x7fff) });
+                let change = |&reg: &Reg| {
+                    let bits = self.reinterpret(numbers, reg);
+                    let changed = self.f.binary_with(logic, bits, mask);
+                    self.reinterpret(part, changed)
+                };
+                Some(last.iter().map(change).collect())
+            }
+            // A product and a sum in `float` would round twice.
+            G_FMA | G_FREM => None,
+            _ => {
+                let floats = ty.with_element(Type::FLOAT);
+                let inputs = inputs.iter().map(|input| self.convert_lanes(Op::FpExt, ty, floats, input.clone()));
+                let inputs = inputs.collect::<Result<SmallVec<[_; 2]>>>()?;
+                let result = self.vector_operation(opcode, floats, &inputs, flags - Flags::CONTRACT)?;
+                Some(self.convert_lanes(Op::FpTrunc, floats, ty, result)?)
+            }
+        })
+    }
+
+    /// A mask with lanes as wide as those that are compared, if whole vectors can be.
+    pub(super) fn compare_parts(&mut self, op: Op, ty: Type, left: &[Reg], right: &[Reg]) -> Result<Option<Parts>> {
+        let opcode = if matches!(op, Op::ICmp(_)) { G_ICMP } else { G_FCMP };
+        let packed = self.packed(ty)?.filter(|_| ty.element_bits() > 1);
+        let (Some(part), Some(_)) = (packed, self.packed(ty.with_element(Type::I1))?) else { return Ok(None) };
+        if !self.target.supports(opcode, part) {
+            if !self.is_simd(ty)? {
+                return Ok(None);
+            }
+            let floats = ty.with_element(Type::FLOAT);
+            let [left, right] = [left, right].map(|side| self.convert_lanes(Op::FpExt, ty, floats, side.into()));
+            return self.compare_parts(op, floats, &left?, &right?);
+        }
+        let masks = left.iter().zip(right).map(|(&a, &b)| match op {
+            Op::ICmp(predicate) => self.compare_within(predicate, ty.element_bits(), a, b),
+            Op::FCmp(predicate) => self.f.build(G_FCMP, as_integers(part), ops![predicate, a, b]),
             _ => a,
         });
-        let masks = masks.collect();
-        Ok(self.relayout(masks, ty.lanes(), mask, Extend::Sign))
+        Ok(Some(masks.collect()))
+    }
+
+    pub(super) fn compare_lanes(&mut self, op: Op, ty: Type, left: Parts, right: Parts) -> Result<Parts> {
+        let result = ty.with_element(Type::I1);
+        match self.compare_parts(op, ty, &left, &right)? {
+            Some(masks) => self.in_usual_layout(result, masks),
+            None => self.lane_by_lane(result, &[(ty, left), (ty, right)], |t, lanes| {
+                t.comparison(op, ty.element(), lanes[0].1.clone(), lanes[1].1.clone())
+            }),
+        }
     }
 
     pub(super) fn select_lanes(&mut self, ty: Type, [condition, if_true, if_false]: [Parts; 3]) -> Result<Parts> {
@@ -167,83 +231,8 @@ impl Translator<'_> {
             let inputs = [(mask, condition), (ty, if_true), (ty, if_false)];
             return self.lane_by_lane(ty, &inputs, |t, lanes| Ok(t.select(lanes[0].1[0], &lanes[1].1, &lanes[2].1)));
         };
-        let masks =
-            self.relayout(condition, ty.lanes(), part.with_element(Type::int(part.element_bits())), Extend::Sign);
+        let masks = self.relayout(condition, ty.lanes(), as_integers(part), Extend::Sign);
         Ok((0..if_true.len()).map(|index| self.f.select(masks[index], if_true[index], if_false[index])).collect())
-    }
-
-    /// Widens or narrows integer lanes, a factor of two at a time, until they lie in parts of type `to`.
-    fn relayout(&mut self, mut parts: Parts, lanes: u32, to: Type, extend: Extend) -> Parts {
-        loop {
-            let part = self.f.ty(parts[0]);
-            let (bits, full) = (part.element_bits(), part.bits() > 64);
-            let half = |t: &mut Self, reg: Reg, first: u32| {
-                t.f.build(G_EXTRACT_SUBVECTOR, Type::vector(part.element(), part.lanes() / 2), ops![reg, first])
-            };
-            let join = |t: &mut Self, pair: &[Reg]| {
-                let high = pair.get(1).copied().unwrap_or(pair[0]);
-                t.f.build(G_CONCAT_VECTORS, Type::vector(part.element(), part.lanes() * 2), ops![pair[0], high])
-            };
-            let needed = |lanes_in_part: u32| lanes.div_ceil(lanes_in_part) as usize;
-            parts = if part == to {
-                parts.truncate(needed(part.lanes()));
-                return parts;
-            } else if bits <= to.element_bits() && full {
-                let halves =
-                    parts.iter().flat_map(|&reg| [(reg, 0), (reg, part.lanes() / 2)]).take(needed(part.lanes() / 2));
-                halves.map(|(reg, first)| half(self, reg, first)).collect()
-            } else if bits < to.element_bits() {
-                let (opcode, wider) =
-                    (if extend == Extend::Sign { G_SEXT } else { G_ZEXT }, part.with_element(Type::int(2 * bits)));
-                parts.iter().map(|&reg| self.f.convert(opcode, wider, reg)).collect()
-            } else if full {
-                parts.iter().map(|&reg| self.f.convert(G_TRUNC, part.with_element(Type::int(bits / 2)), reg)).collect()
-            } else {
-                parts.chunks(2).map(|pair| join(self, pair)).collect()
-            };
-        }
-    }
-
-    pub(super) fn resize_lanes(&mut self, from: Type, to: Type, source: Parts, extend: Extend) -> Result<Parts> {
-        let (from_bits, to_bits) = (from.element_bits(), to.element_bits());
-        let native = |part: &Type| self.target.supports(G_TRUNC, *part);
-        let (Some(_), Some(part)) = (self.packed(from)?.filter(native), self.packed(to)?.filter(native)) else {
-            return self
-                .lane_by_lane(to, &[(from, source)], |t, lane| Ok(t.resize(&lane[0].1, from_bits, to_bits, extend)));
-        };
-        let is_extended = to_bits <= from_bits || from_bits == 1 && extend == Extend::Sign;
-        let source = source
-            .iter()
-            .map(|&reg| if is_extended { reg } else { self.extend_within(reg, from_bits, extend) })
-            .collect();
-        let parts = self.relayout(source, from.lanes(), part, extend);
-        Ok(parts
-            .iter()
-            .map(|&reg| if to_bits == 1 && from_bits > 1 { self.extend_within(reg, 1, Extend::Sign) } else { reg })
-            .collect())
-    }
-
-    /// A conversion to, from or between vectors of floats.
-    pub(super) fn convert_lanes(&mut self, op: Op, from: Type, to: Type, source: Parts) -> Result<Parts> {
-        let (opcode, floats) = match op {
-            Op::FpToSi => (G_FPTOSI, from),
-            Op::FpToUi => (G_FPTOUI, from),
-            Op::SiToFp => (G_SITOFP, to),
-            Op::UiToFp => (G_UITOFP, to),
-            _ => (G_FPEXT, to),
-        };
-        match (self.packed(floats)?, self.packed(to)?) {
-            (Some(float), Some(part))
-                if from.bits() == to.bits()
-                    && self.target.supports(opcode, float)
-                    && self.is_exact(from)?
-                    && self.is_exact(to)? =>
-            {
-                Ok(source.iter().map(|&reg| self.f.convert(opcode, part, reg)).collect())
-            }
-            _ => self
-                .lane_by_lane(to, &[(from, source)], |t, lane| t.convert(op, from.element(), to.element(), &lane[0].1)),
-        }
     }
 
     /// Whether a variable index picks a lane.
@@ -258,6 +247,10 @@ impl Translator<'_> {
         if let Some(index) = self.scope.bits(index) {
             return self.lane(ty, &parts, index.min(u64::from(ty.lanes()) - 1) as u32);
         }
+        if self.is_simd(ty)? && ty.lanes() > 2 {
+            let number = self.pointer_sized(index, Extend::Zero)?;
+            return self.lane_from_memory(ty, &parts, number);
+        }
         let mut result = self.lane(ty, &parts, 0)?;
         for lane in 1..ty.lanes() {
             let (picked, value) = (self.picks(index, lane)?, self.lane(ty, &parts, lane)?);
@@ -269,6 +262,15 @@ impl Translator<'_> {
     pub(super) fn insert_element(&mut self, operands: &[Value]) -> Result<Parts> {
         let (ty, mut parts, value) = (self.type_of(operands[0]), self.parts(operands[0])?, self.parts(operands[1])?);
         let Some(index) = self.scope.bits(operands[2]).map(|index| index.min(u64::from(ty.lanes()) - 1) as u32) else {
+            if self.is_simd(ty)? && ty.lanes() <= 256 {
+                let numbers = ty.with_element(Type::int(self.f.ty(parts[0]).element_bits()));
+                let index = self.pointer_sized(operands[2], Extend::Zero)?;
+                let index = self.resize(&[index], self.pointer.bits(), numbers.element_bits(), Extend::Any);
+                let (index, all, value) =
+                    (self.splat(numbers, index)?, self.lane_numbers(numbers)?, self.splat(ty, value)?);
+                let picked = self.holds(IntPredicate::Eq, numbers, &index, &all)?;
+                return self.choose(ty, picked, value, parts);
+            }
             let mut lane = 0;
             return self.lane_by_lane(ty, &[(ty, parts)], |t, old| {
                 lane += 1;
@@ -286,89 +288,5 @@ impl Translator<'_> {
             None => parts[index as usize * value.len()..][..value.len()].copy_from_slice(&value),
         }
         Ok(parts)
-    }
-
-    fn shuffle_mask(&self, mask: Value) -> Vec<Option<u32>> {
-        let lanes = self.scope.type_of(mask).lanes() as usize;
-        let lane = |value: Value| self.scope.bits(value).map(|bits| bits as u32);
-        match self.scope.constant(mask).map(|(constant, pool)| (constant.kind, pool)) {
-            Some((ConstantKind::Zero, _)) => vec![Some(0); lanes],
-            Some((ConstantKind::Splat(value), _)) => vec![lane(value); lanes],
-            Some((ConstantKind::Aggregate(members), pool)) => {
-                pool.operands[members.range()].iter().map(|&value| lane(value)).collect()
-            }
-            Some((ConstantKind::Data(bytes), pool)) => {
-                pool.bytes[bytes.range()].as_chunks().0.iter().map(|&bytes| Some(u32::from_le_bytes(bytes))).collect()
-            }
-            _ => vec![None; lanes],
-        }
-    }
-
-    pub(super) fn shuffle(&mut self, ty: Type, operands: &[Value]) -> Result<Parts> {
-        let (from, sources) = (self.type_of(operands[0]), [self.parts(operands[0])?, self.parts(operands[1])?]);
-        let mask = self.shuffle_mask(operands[2]);
-        let source_of = |index: u32| (&sources[usize::from(index >= from.lanes())], index % from.lanes());
-        let native = match (self.packed(from)?, self.packed(ty)?) {
-            (Some(a), Some(b)) if a.element() == b.element() && self.target.supports(G_SHUFFLE_VECTOR, b) => {
-                Some((a, b))
-            }
-            _ => None,
-        };
-        let Some((source_part, part)) = native else {
-            let lanes = mask.iter().map(|index| {
-                let (parts, lane) = source_of(index.unwrap_or(0));
-                self.lane(from, parts, lane)
-            });
-            let lanes = lanes.collect::<Result<Vec<_>>>()?;
-            return self.build_vector(ty, &lanes);
-        };
-        let locate = |index: u32| {
-            let (parts, lane) = source_of(index);
-            (parts[(lane / source_part.lanes()) as usize], lane % source_part.lanes())
-        };
-        let shuffle = |mask: &[Option<u32>]| {
-            self.shuffle_part(part, &mask.iter().map(|index| index.map(locate)).collect::<SmallVec<[_; 16]>>())
-        };
-        Ok(mask.chunks(part.lanes() as usize).map(shuffle).collect())
-    }
-
-    /// One legal vector from lanes of others, which all have one type.
-    fn shuffle_part(&mut self, part: Type, lanes: &[Option<(Reg, u32)>]) -> Reg {
-        let mut sources = SmallVec::<[Reg; 4]>::new();
-        for &(reg, _) in lanes.iter().flatten() {
-            if !sources.contains(&reg) {
-                sources.push(reg);
-            }
-        }
-        let Some(&first) = sources.first() else { return self.undefined(part) };
-        let (second, source_lanes) = (sources.get(1).copied().unwrap_or(first), self.f.ty(first).lanes() as i32);
-        let mask = (0..part.lanes() as usize).map(|index| match lanes.get(index).copied().flatten() {
-            Some((reg, lane)) if reg == first => lane as i32,
-            Some((reg, lane)) if reg == second => lane as i32 + source_lanes,
-            _ => -1,
-        });
-        let mut result = self.f.build_from(
-            G_SHUFFLE_VECTOR,
-            part,
-            [first.into(), second.into()].into_iter().chain(mask.map(Operand::Imm)),
-        );
-        for (index, &lane) in (0u32..).zip(lanes) {
-            if let Some((reg, lane)) = lane.filter(|lane| lane.0 != first && lane.0 != second) {
-                let value = self.f.build(G_EXTRACT_VECTOR_ELT, self.lane_register(part), ops![reg, lane]);
-                result = self.f.build(G_INSERT_VECTOR_ELT, part, ops![result, value, index]);
-            }
-        }
-        result
-    }
-
-    /// Folds the lanes of the last input in order, starting from the first input if there are two.
-    pub(super) fn reduce(&mut self, opcode: Opcode, inputs: &[(Type, Parts)], flags: Flags) -> Result<Parts> {
-        let (ty, parts) = &inputs[inputs.len() - 1];
-        let mut result = if inputs.len() == 2 { inputs[0].1.clone() } else { self.lane(*ty, parts, 0)? };
-        for index in u32::from(inputs.len() == 1)..ty.lanes() {
-            let lane = self.lane(*ty, parts, index)?;
-            result = self.elementwise(opcode, ty.element(), &[result, lane], flags)?;
-        }
-        Ok(result)
     }
 }
