@@ -7,7 +7,7 @@ impl Builder {
     pub fn integer_step(&mut self, x: &Value) -> Value {
         match self.rng.u32(..12) {
             0..3 => self.change_type(x),
-            3 if x.ty.lanes.is_none() || matches!(x.ty.bits, 8 | 16 | 32) => self.with_overflow(x),
+            3 if x.ty.lanes.is_none() => self.with_overflow(x),
             _ => self.integer_operation(x),
         }
     }

@@ -81,6 +81,9 @@ pub fn trials() -> Result<Vec<Trial>> {
                 if is_later && !WITH_FEATURES.contains(&family) {
                     continue;
                 }
+                // A GPU does these lane by lane, and ptxas is slow on the long functions that result.
+                let count =
+                    if family == "vector-idioms" && matches!(subject, Subject::Gpu(_)) { count / 5 } else { count };
                 let variant = if is_later { "-with-features" } else { "" };
                 trials.push(trial(format!("{name}::generated/{family}{variant}/{seed}"), move |scratch| {
                     let mut rng = Rng::with_seed(seed ^ stream << 56 ^ u64::from(is_later) << 55);

@@ -10,7 +10,7 @@ const SHAPES: &[(u32, u32)] =
 pub fn case(b: &mut Builder) {
     let (lanes, bits) = b.pick(SHAPES);
     let x = b.input(int(bits).times(lanes));
-    let value = match b.rng.u32(..16) {
+    let value = match b.rng.u32(..17) {
         0..5 => b.extended_arithmetic(&x),
         5 => b.mean(&x),
         6 => b.saturate(&x),
@@ -21,6 +21,8 @@ pub fn case(b: &mut Builder) {
         12 => b.rearrange(&x),
         13 => b.divide_by_constant(&x),
         14 => b.bfloats(&x),
+        // Only here, where nothing follows: llc gets the bits of such a mask wrong when it is cast to an integer.
+        15 => b.with_overflow(&x),
         _ => b.rare_arithmetic(&x),
     };
     b.output(&value);

@@ -11,6 +11,7 @@ use tercet_mir::generic::{G_PTR_ADD, G_STACKSAVE, G_ZEXT};
 use tercet_mir::{Memory, Opcode, Operand, PhysReg, Reg, Role, SymbolUse, ops};
 use tercet_object::Target;
 
+use crate::features::Features;
 use crate::pseudo::{self, modifier};
 use crate::{abi, protection};
 
@@ -110,6 +111,12 @@ pub fn find(name: &str) -> Option<TargetIntrinsic> {
 pub fn lower(t: &mut Translator<'_>, number: u16, result: Type, arguments: &[Passed]) -> Result<Parts> {
     let (name, _, form) = ROWS[usize::from(number - FIRST)];
     let result = t.without_pointers(result);
+    let needed = match form {
+        Checksum(..) => Features::CRC,
+        Random(_) => Features::RAND,
+        _ => Features::empty(),
+    };
+    Features::in_translation(t).require(needed, format_args!("llvm.{name}"))?;
     let lowered = match form {
         ClearCache => {
             let ends = [0, 1].map(|index| (Type::PTR, &arguments[index].parts[..]));

@@ -79,7 +79,6 @@ fn compute(t: &mut Translator<'_>, form: Form, result: Type, inputs: &[Reg]) -> 
         (Form::Same(family), _) => apply(t, member(family, ty)?, ty, inputs),
         (Form::ByInput(family), _) => apply(t, member(family, first)?, ty, inputs),
         (Form::Fixed(opcode), _) => apply(t, opcode, ty, inputs),
-        (Form::Sized(opcodes), _) => apply(t, opcodes[usize::from(ty == Type::I64)], ty, inputs),
         (Form::Generic(opcode, count), _) => {
             let fits = inputs.len() == count.into() && inputs.iter().all(|&input| t.f.ty(input) == ty);
             (fits && result != Type::I16 && has_form(opcode, ty, Features::in_translation(t)))

@@ -15,8 +15,6 @@ pub enum Form {
     /// Likewise, for the first argument's type.
     ByInput(Family),
     Fixed(Opcode),
-    /// For 32-bit and 64-bit general registers.
-    Sized([Opcode; 2]),
     Generic(Opcode, u8),
     /// A shift by a signed amount, with the forms for a constant one: to the left, and to the right.
     Shift(Option<Family>, Option<Family>, Option<Family>),
@@ -63,7 +61,6 @@ const BASIC: &[Row] = &[
     ("neon.pmul", Same(f::PMUL)),         ("neon.pmull", ByInput(f::PMULL)),
     ("neon.smull", ByInput(f::SMULL)),    ("neon.umull", ByInput(f::UMULL)),
     ("neon.saddlp", ByInput(f::SADDLP)),  ("neon.uaddlp", ByInput(f::UADDLP)),
-    ("sdiv", Sized([SDIVWr, SDIVXr])),    ("udiv", Sized([UDIVWr, UDIVXr])),
 
     ("neon.sqdmull", ByInput(f::SQDMULL)),        ("neon.sqdmulls.scalar", ByInput(f::SQDMULL)),
     ("neon.sqdmulh", Same(f::SQDMULH)),           ("neon.sqrdmulh", Same(f::SQRDMULH)),
