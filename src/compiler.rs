@@ -2,11 +2,12 @@
 
 use std::num::NonZeroUsize;
 
-use tercet_codegen::{Format, Settings};
-use tercet_ir::{DataLayout, Module};
+use tercet_codegen::{Format, Settings, Steps};
+use tercet_ir::{DataLayout, Module, Position};
+use tercet_mir::text;
 
 use crate::triple::Architecture;
-use crate::{Error, FileType, FramePointer, OptLevel, Options, Relocation};
+use crate::{Error, FileType, FramePointer, Language, OptLevel, Options, Point, Relocation};
 
 /// A thread is started for no less input than this: below it, starting one costs more than it saves.
 const BYTES_PER_THREAD: usize = 96 << 10;
@@ -20,7 +21,7 @@ pub struct Compiler {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Output {
-    /// Assembly text or an object file.
+    /// Assembly text, an object file or machine IR.
     pub bytes: Vec<u8>,
     /// What [`Options::print_after_all`] and [`Options::time_passes`] ask for.
     pub log: String,
@@ -31,19 +32,39 @@ impl Compiler {
         Self { options }
     }
 
-    /// Compiles one module of LLVM IR, as text or as bitcode.
+    /// Compiles one module of LLVM IR, as text or as bitcode, or a file of machine IR.
     pub fn compile(&self, input: &[u8]) -> Result<Output, Error> {
-        self.run(input).map_err(Error)
+        match self.options.language.unwrap_or_else(|| Language::of(input)) {
+            Language::Ir => self.run(input, self.steps()),
+            Language::Mir => self.resume(input),
+        }
+        .map_err(Error)
     }
 
-    fn run(&self, input: &[u8]) -> tercet_ir::Result<Output> {
+    /// A table of the passes of the target that the options name.
+    pub fn list_passes(&self) -> Result<String, Error> {
+        let compiler = Self::new(Options { file_type: FileType::Assembly, ..self.options.clone() });
+        let output = compiler.run(b"", Steps { list: true, ..Steps::default() }).map_err(Error)?;
+        Ok(String::from_utf8_lossy(&output.bytes).into())
+    }
+
+    fn resume(&self, input: &[u8]) -> tercet_ir::Result<Output> {
+        let text = str::from_utf8(input).map_err(|error| {
+            tercet_ir::Error::new("machine IR must be UTF-8 text").at(Position(error.valid_up_to() as u32))
+        })?;
+        let (module, steps) =
+            (text::File::read(text)?.module(), Steps { machine_ir: Some(text.into()), ..self.steps() });
+        tercet_codegen::distrusting(|| self.run(&module, steps))
+    }
+
+    fn run(&self, input: &[u8], steps: Steps) -> tercet_ir::Result<Output> {
         // Like llc, this lays memory out as the target does, whatever layout the module gives.
         let mut layout = |triple: &str, given: &str| {
             let architecture = Architecture::choose(&self.options, triple)?;
             DataLayout::parse(given).and_then(|_| DataLayout::parse(architecture.data_layout()))
         };
         let module = Module::read(input, &mut layout)?;
-        let settings = self.settings(input.len());
+        let settings = self.settings(input.len(), steps);
         let compiled = match Architecture::choose(&self.options, &module.triple)? {
             Architecture::AArch64 if settings.loadable => {
                 return Err(tercet_ir::Error::new("-filetype=hsaco is for AMDGPU; use -filetype=obj"));
@@ -51,11 +72,43 @@ impl Compiler {
             Architecture::AArch64 => tercet_aarch64::compile(&module, &settings)?,
             Architecture::Nvptx { opencl, .. } => tercet_nvptx::compile(&module, &settings, opencl)?,
         };
-        let bytes = if self.options.file_type == FileType::Null { Vec::new() } else { compiled.bytes };
+        let bytes = match self.options.file_type {
+            FileType::Null => Vec::new(),
+            _ if compiled.is_machine_ir => {
+                [text::embed(input, &module, &self.triple(&module)).into_bytes(), compiled.bytes].concat()
+            }
+            _ => compiled.bytes,
+        };
         Ok(Output { bytes, log: compiled.log })
     }
 
-    fn settings(&self, input_bytes: usize) -> Settings {
+    /// The module's triple, as the options have changed it.
+    fn triple(&self, module: &Module<'_>) -> String {
+        let triple = self.options.triple.as_deref().unwrap_or(&module.triple);
+        let (arch, rest) = triple.split_at(triple.find('-').unwrap_or(triple.len()));
+        format!("{}{rest}", self.options.arch.as_deref().unwrap_or(arch))
+    }
+
+    fn steps(&self) -> Steps {
+        let options = &self.options;
+        let point = |point: &Point| match point.clone() {
+            Point::Before(pass) => tercet_codegen::Point::Before(pass),
+            Point::After(pass) => tercet_codegen::Point::After(pass),
+        };
+        Steps {
+            only: options.run_passes.clone(),
+            start: options.start.as_ref().map(point),
+            stop: options.stop.as_ref().map(point),
+            print: options.print.iter().map(point).collect(),
+            print_before_all: options.print_before_all,
+            print_after_all: options.print_after_all,
+            printed_functions: options.print_functions.clone(),
+            simplify: options.simplify_mir,
+            ..Steps::default()
+        }
+    }
+
+    fn settings(&self, input_bytes: usize, steps: Steps) -> Settings {
         let options = &self.options;
         let worthwhile = input_bytes / BYTES_PER_THREAD;
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get).min(worthwhile);
@@ -75,7 +128,7 @@ impl Compiler {
             cpu: options.cpu.clone().unwrap_or_default(),
             features: options.features.clone(),
             verify: options.verify,
-            print_after_all: options.print_after_all,
+            steps,
             time_passes: options.time_passes,
             threads: options.threads.map_or_else(|| if worthwhile > 1 { cores() } else { 1 }, NonZeroUsize::get),
         }

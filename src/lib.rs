@@ -19,4 +19,4 @@ mod triple;
 
 pub use compiler::{Compiler, Output};
 pub use error::Error;
-pub use options::{FileType, FramePointer, OptLevel, Options, Relocation};
+pub use options::{FileType, FramePointer, Language, OptLevel, Options, Point, Relocation};

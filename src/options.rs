@@ -41,6 +41,29 @@ pub enum FramePointer {
     All,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    /// LLVM IR, as text or bitcode.
+    Ir,
+    /// Machine IR, as in a `.mir` file.
+    Mir,
+}
+
+impl Language {
+    /// What an input looks like.
+    pub fn of(input: &[u8]) -> Self {
+        if tercet_mir::text::is_machine_ir(input) { Self::Mir } else { Self::Ir }
+    }
+}
+
+/// A place in the target's list of passes, by a pass's name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Point {
+    Before(String),
+    After(String),
+}
+
 /// The options of a [`crate::Compiler`]. Start from `Options::default()`, which has llc's defaults.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -68,6 +91,22 @@ pub struct Options {
     pub verify: bool,
     /// Logs machine IR after every pass.
     pub print_after_all: bool,
+    /// Logs machine IR before every pass.
+    pub print_before_all: bool,
+    /// Logs machine IR at these places.
+    pub print: Vec<Point>,
+    /// If there are any, only the functions with these names are logged.
+    pub print_functions: Vec<String>,
+    /// Leaves out of machine IR what a reader can work out.
+    pub simplify_mir: bool,
+    /// If none is given, the input's content tells.
+    pub language: Option<Language>,
+    /// Where an input of machine IR goes on; by default, where it stopped.
+    pub start: Option<Point>,
+    /// Where to stop. The output is then machine IR.
+    pub stop: Option<Point>,
+    /// If there are any, only these passes run, and the output is machine IR. `none` names no pass.
+    pub run_passes: Vec<String>,
     /// Logs the time that each pass takes.
     pub time_passes: bool,
     /// The most threads to use; all cores if none is given. The output does not depend on it.

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use tercet::{FileType, Options};
 
-use super::STANDARD_STREAM;
 use super::flags::{FLAGS, Flag, Takes};
+use super::{STANDARD_STREAM, llc_flags};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Task {
     #[default]
     Compile,
+    ListPasses,
     Help,
     Version,
 }
@@ -35,7 +36,12 @@ impl Invocation {
             } else if argument == "--" {
                 flags_ended = true;
             } else {
-                let (flag, attached) = find_flag(utf8(&argument)?)?;
+                let (name, attached) = split_flag(utf8(&argument)?);
+                let Some(flag) = FLAGS.iter().find(|flag| flag.name == name) else {
+                    let next = || arguments.next().map(|word| word.to_string_lossy().into_owned());
+                    llc_flags::check(name, attached, next).unwrap_or_else(|| Err(unknown_flag(&argument, name)))?;
+                    continue;
+                };
                 let value = match flag.takes {
                     Takes::Switch(_) => Some(attached.unwrap_or("true").into()),
                     _ => attached.map(OsString::from).or_else(|| arguments.next()),
@@ -79,7 +85,7 @@ impl Invocation {
         self.input.as_deref().unwrap_or(Path::new(STANDARD_STREAM))
     }
 
-    /// Where the output goes, if anywhere. As with llc, it lies beside the input, whose `.ll` or `.bc` it replaces.
+    /// Where the output goes, if anywhere. As with llc, it lies beside the input, whose extension it replaces.
     pub fn target(&self) -> Option<PathBuf> {
         let source = self.source();
         let extension = match self.options.file_type {
@@ -90,7 +96,7 @@ impl Invocation {
             FileType::Hsaco => "hsaco",
             _ => "s",
         };
-        if source.extension().is_some_and(|old| old == "ll" || old == "bc") {
+        if source.extension().is_some_and(|old| old == "ll" || old == "bc" || old == "mir") {
             Some(source.with_extension(extension))
         } else {
             Some(source.with_added_extension(extension))
@@ -102,33 +108,27 @@ fn utf8(text: &OsStr) -> Result<&str, String> {
     text.to_str().ok_or_else(|| format!("{text:?} is not UTF-8, which only a file's name on its own may fail to be"))
 }
 
-/// The flag that an argument names, and any value that it holds too.
-fn find_flag(argument: &str) -> Result<(&'static Flag, Option<&str>), String> {
+/// A flag's name, and any value that it holds too.
+fn split_flag(argument: &str) -> (&str, Option<&str>) {
     let text = argument.strip_prefix("--").unwrap_or(&argument[1..]);
-    let (name, value) = match (text.split_once('='), text.as_bytes()) {
+    match (text.split_once('='), text.as_bytes()) {
         (Some((name, value)), _) => (name, Some(value)),
         (None, [b'O', _] | [b'O' | b'j', b'0'..=b'9', ..]) => (&text[..1], Some(&text[1..])),
         (None, b"h") => ("help", None),
         (None, _) => (text, None),
-    };
-    match FLAGS.iter().find(|flag| flag.name == name) {
-        Some(flag) => Ok((flag, value)),
-        None => Err(match nearest_flag(name) {
-            Some(flag) => format!("unknown flag {argument:?}; did you mean {}?", flag.usage()),
-            None => format!("unknown flag {argument:?}; --help lists the flags"),
-        }),
     }
 }
 
-fn nearest_flag(name: &str) -> Option<&'static Flag> {
-    let distances = FLAGS.iter().map(|flag| match strsim::osa_distance(name, flag.name) {
-        _ if name.len() >= 3 && (flag.name.starts_with(name) || flag.name.ends_with(name)) => (1, flag),
-        distance => (distance, flag),
+fn unknown_flag(argument: &OsStr, name: &str) -> String {
+    let own = FLAGS.iter().map(|flag| (flag.name, flag.usage()));
+    let distances = own.chain(llc_flags::names().map(|known| (known, format!("-{known}")))).map(|(known, usage)| {
+        let is_part = name.len() >= 3 && (known.starts_with(name) || known.ends_with(name));
+        (if is_part { 1 } else { strsim::osa_distance(name, known) }, known, usage)
     });
-    distances
-        .filter(|(distance, flag)| *distance <= (flag.name.len() + 1) / 3)
-        .min_by_key(|found| found.0)
-        .map(|found| found.1)
+    match distances.filter(|(distance, known, _)| *distance <= (known.len() + 1) / 3).min_by_key(|found| found.0) {
+        Some((.., usage)) => format!("unknown flag {argument:?}; did you mean {usage}?"),
+        None => format!("unknown flag {argument:?}; --help lists the flags"),
+    }
 }
 
 #[cfg(test)]
@@ -181,6 +181,14 @@ mod tests {
     }
 
     #[test]
+    fn takes_the_flags_that_change_nothing() {
+        let run =
+            parse("-global-isel -global-isel-abort=1 -regalloc fast -code-model small -emulated-tls=0 -addrsig a");
+        assert_eq!((&run.options, run.source()), (&Options::default(), Path::new("a")));
+        assert_eq!(parse("-run-pass=a,1,b -run-pass c").options.run_passes, ["a,1", "b", "c"]);
+    }
+
+    #[test]
     fn a_switch_takes_its_value_only_after_equals() {
         for (value, on) in [("true", true), ("1", true), ("false", false), ("0", false)] {
             assert_eq!(parse(&format!("-data-sections -data-sections={value}")).options.data_sections, on);
@@ -212,7 +220,12 @@ mod tests {
         for (line, message) in [
             ("-mtripel=x", r#"unknown flag "-mtripel=x"; did you mean -mtriple=<triple>?"#),
             ("--verify", r#"unknown flag "--verify"; did you mean -verify-machineinstrs?"#),
-            ("-enable-misched", r#"unknown flag "-enable-misched"; --help lists the flags"#),
+            ("-go-faster", r#"unknown flag "-go-faster"; --help lists the flags"#),
+            ("-globl-isel", r#"unknown flag "-globl-isel"; did you mean -global-isel?"#),
+            ("-code-model large", "-code-model=large is not supported; tercet works as with -code-model=small"),
+            ("-emulated-tls", "-emulated-tls=true is not supported; tercet works as with -emulated-tls=false"),
+            ("-load=x.so", "-load is not supported"),
+            ("-regalloc", "-regalloc needs a value"),
             ("-é", r#"unknown flag "-é"; --help lists the flags"#),
             ("-Os", r#"-O takes one of 0, 1, 2, 3, not "s""#),
             ("-filetype=exe", r#"-filetype takes one of asm, obj, null, hsaco, not "exe""#),

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use tercet::{FileType, FramePointer, OptLevel, Relocation};
+use tercet::{FileType, FramePointer, Language, OptLevel, Point, Relocation};
 
 use super::arguments::{Invocation, Task};
 
@@ -91,6 +91,50 @@ pub const FLAGS: &[Flag] = &[
     ),
     flag("verify-machineinstrs", "check the machine IR after each pass", Switch(|run, on| run.options.verify = on)),
     flag("print-after-all", "print the machine IR after each pass", Switch(|run, on| run.options.print_after_all = on)),
+    flag("print-before-all", "print it before each pass", Switch(|run, on| run.options.print_before_all = on)),
+    flag(
+        "print-after",
+        "print it after these passes",
+        Text("a,b", |run, text| run.options.print.extend(passes(text).map(Point::After))),
+    ),
+    flag(
+        "print-before",
+        "print it before these passes",
+        Text("a,b", |run, text| run.options.print.extend(passes(text).map(Point::Before))),
+    ),
+    flag(
+        "filter-print-funcs",
+        "print only these functions",
+        Text("f,g", |run, text| run.options.print_functions.extend(text.split(',').filter_map(given))),
+    ),
+    flag(
+        "stop-after",
+        "stop after a pass, and write machine IR",
+        Text("pass", |run, text| run.options.stop = given(text).map(Point::After)),
+    ),
+    flag("stop-before", "or before it", Text("pass", |run, text| run.options.stop = given(text).map(Point::Before))),
+    flag(
+        "start-after",
+        "take machine IR, and go on after a pass (default: where it stopped)",
+        Text("pass", |run, text| run.options.start = given(text).map(Point::After)),
+    ),
+    flag("start-before", "or before it", Text("pass", |run, text| run.options.start = given(text).map(Point::Before))),
+    flag(
+        "run-pass",
+        "run only these passes, or none, and write machine IR",
+        Text("a,b", |run, text| run.options.run_passes.extend(passes(text))),
+    ),
+    flag("simplify-mir", "leave out what a reader can work out", Switch(|run, on| run.options.simplify_mir = on)),
+    flag(
+        "x",
+        "the input's language (default: its content tells)",
+        Choice(&["ir", "mir"], |run, index| run.options.language = Some([Language::Ir, Language::Mir][index])),
+    ),
+    flag(
+        "list-passes",
+        "list the passes of the target that -mtriple names",
+        Switch(|run, on| run.task = if on { Task::ListPasses } else { run.task }),
+    ),
     flag("time-passes", "print the time that each pass takes", Switch(|run, on| run.options.time_passes = on)),
     flag("version", "print the version", Switch(|run, on| run.task = if on { Task::Version } else { run.task })),
     flag("help", "print this text, also as -h", Switch(|run, on| run.task = if on { Task::Help } else { run.task })),
@@ -99,6 +143,15 @@ pub const FLAGS: &[Flag] = &[
 /// Build systems pass an empty value for one that is not set.
 fn given(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.to_owned())
+}
+
+/// A number behind a comma belongs to the name before it, as in `combine,1`.
+fn passes(text: &str) -> impl Iterator<Item = String> {
+    let mut words = text.split(',').filter(|word| !word.is_empty()).peekable();
+    std::iter::from_fn(move || {
+        let name = words.next()?;
+        Some(words.next_if(|word| word.parse::<u32>().is_ok()).map_or(name.into(), |number| format!("{name},{number}")))
+    })
 }
 
 /// A feature without a sign is turned on.
@@ -124,9 +177,10 @@ pub fn help() -> String {
     let width = FLAGS.iter().map(|flag| flag.usage().len()).max().unwrap_or(0);
     let rows: String = FLAGS.iter().map(|flag| format!("  {:width$}  {}\n", flag.usage(), flag.help)).collect();
     format!(
-        "Compiles LLVM IR, as text or bitcode, and takes llc's command line.\n\n\
+        "Compiles LLVM IR, as text or bitcode, or machine IR, and takes llc's command line.\n\n\
          Usage: tercet [flags] [input]\n\n\
          With no input, or with -, it reads standard input and writes standard output.\n\
-         A flag takes one dash or two, and its value after = or a space.\n\n{rows}"
+         A flag takes one dash or two, and its value after = or a space. @file stands for the words in a file.\n\
+         llc's flags that only tune its own passes are accepted, and do nothing.\n\n{rows}"
     )
 }

@@ -3,14 +3,17 @@
 mod arguments;
 mod diagnostic;
 mod flags;
+mod llc_flags;
 mod output;
+mod response;
 
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read, Write};
+use std::panic;
 use std::path::Path;
 
-use tercet::Compiler;
+use tercet::{Compiler, Language};
 
 use arguments::{Invocation, Task};
 
@@ -19,10 +22,15 @@ const STANDARD_STREAM: &str = "-";
 
 /// The error is the whole text for standard error.
 pub fn run(arguments: impl Iterator<Item = OsString>) -> Result<(), String> {
-    let invocation = Invocation::parse(arguments).map_err(|message| diagnostic::plain("tercet", &message))?;
+    let invocation = response::expand(arguments).and_then(|arguments| Invocation::parse(arguments.into_iter()));
+    let invocation = invocation.map_err(|message| diagnostic::plain("tercet", &message))?;
     let standard_output = Path::new(STANDARD_STREAM);
     match invocation.task {
         Task::Compile => compile(invocation),
+        Task::ListPasses => {
+            let list = Compiler::new(invocation.options).list_passes();
+            write(standard_output, list.map_err(|error| diagnostic::plain("tercet", error.message()))?.as_bytes())
+        }
         Task::Help => write(standard_output, flags::help().as_bytes()),
         Task::Version => write(standard_output, concat!("tercet ", env!("CARGO_PKG_VERSION"), "\n").as_bytes()),
     }
@@ -32,6 +40,10 @@ fn compile(invocation: Invocation) -> Result<(), String> {
     let (source, target) = (invocation.source(), invocation.target());
     let name = display(source, "<stdin>");
     let input = read(source).map_err(|error| diagnostic::plain(&name, &format!("cannot read the input: {error}")))?;
+    if invocation.options.language.unwrap_or_else(|| Language::of(&input)) == Language::Mir {
+        // The library turns a pass's panic on machine IR from outside into an error, which says all that there is.
+        panic::set_hook(Box::new(|_| {}));
+    }
     let output = Compiler::new(invocation.options).compile(&input).map_err(|error| match error.offset() {
         Some(offset) => diagnostic::located(&name, &input, offset, error.message()),
         None => diagnostic::plain(&name, error.message()),

@@ -1,5 +1,7 @@
 //! Does what a test file asks for.
 
+mod machine_ir;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -41,7 +43,12 @@ pub fn trials(name: &str, path: &Path) -> Vec<Trial> {
                 .with_ignored_flag(is_about_tercet_alone),
         )
     };
-    TARGETS.iter().filter_map(for_target).chain(GPUS.iter().filter_map(for_gpu)).collect()
+    TARGETS
+        .iter()
+        .filter_map(for_target)
+        .chain(GPUS.iter().filter_map(for_gpu))
+        .chain(machine_ir::trials(name, path))
+        .collect()
 }
 
 impl TestFile {
@@ -51,7 +58,7 @@ impl TestFile {
     }
 
     pub fn check(&self, scratch: &Scratch, target: &Target) -> Result<()> {
-        let Directives { errors, calls, output, has_checks, .. } = &self.directives;
+        let Directives { errors, has_checks, .. } = &self.directives;
         if !errors.is_empty() {
             return self.directives.levels.iter().try_for_each(|level| {
                 self.check_refusal(
@@ -62,7 +69,7 @@ impl TestFile {
                 )
             });
         }
-        let runs = self.is_c() || !calls.is_empty() || !output.is_empty() || self.source.contains("define void @test(");
+        let runs = self.runs();
         ensure!(runs || *has_checks, "the file expects nothing");
         if runs {
             self.check_behaviour(scratch, target)?;
@@ -71,6 +78,11 @@ impl TestFile {
             self.check_text(scratch, target)?;
         }
         Ok(())
+    }
+
+    fn runs(&self) -> bool {
+        let Directives { calls, output, .. } = &self.directives;
+        self.is_c() || !calls.is_empty() || !output.is_empty() || self.source.contains("define void @test(")
     }
 
     /// A file that names no target suits a GPU if it is IR with `CALL` or `ERROR` lines.

@@ -9,6 +9,7 @@ mod far_branches;
 mod file;
 mod generated;
 mod gpu;
+mod machine_ir;
 mod objects;
 mod scratch;
 mod target;
@@ -35,6 +36,7 @@ fn main() -> Result<ExitCode> {
     }
     trials.extend(far_branches::trials());
     trials.extend(generated::trials()?);
+    trials.extend(machine_ir::trials());
     trials.extend(command_line::trials());
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
 }

@@ -6,6 +6,7 @@
 #![allow(non_upper_case_globals)]
 
 mod abi;
+mod dialect;
 mod emit;
 mod features;
 mod legalize;

@@ -51,6 +51,7 @@ pub static MACHINE: Machine = Machine {
     },
     modifier_name,
     check,
+    dialect: &crate::dialect::Llvm,
 };
 
 #[inline]

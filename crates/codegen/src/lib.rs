@@ -12,7 +12,7 @@ mod target;
 mod translate;
 
 pub use context::{Context, Shared};
-pub use pipeline::{Compiled, Pass, Pipeline, compile};
-pub use settings::{Format, FramePointer, Settings};
+pub use pipeline::{Compiled, Pass, Pipeline, compile, distrusting};
+pub use settings::{Format, FramePointer, Point, Settings, Steps};
 pub use target::{Assembly, Atomic, CallSite, Callee, Passed, Rules, Target, TargetIntrinsic, Unwinding};
 pub use translate::{Extend, Leaf, Parts, Translator, is_type_suffix, translate, unsupported, updated_value};

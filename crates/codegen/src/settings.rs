@@ -30,7 +30,33 @@ pub struct Settings {
     /// Each with its `+` or `-`.
     pub features: Vec<String>,
     pub verify: bool,
-    pub print_after_all: bool,
+    pub steps: Steps,
     pub time_passes: bool,
     pub threads: usize,
+}
+
+/// A place in the pipeline. A pass is given by its name, and a later one of the same name as `name,1`.
+#[derive(Clone, Debug)]
+pub enum Point {
+    Before(String),
+    After(String),
+}
+
+/// Which passes run, and what is shown of them.
+#[derive(Clone, Debug, Default)]
+pub struct Steps {
+    /// The input, if it is machine IR.
+    pub machine_ir: Option<String>,
+    /// If there are any, these run in place of the pipeline.
+    pub only: Vec<String>,
+    pub start: Option<Point>,
+    pub stop: Option<Point>,
+    pub print: Vec<Point>,
+    pub print_before_all: bool,
+    pub print_after_all: bool,
+    /// If there are any, only these functions are printed to the log.
+    pub printed_functions: Vec<String>,
+    pub simplify: bool,
+    /// The output is a list of the passes.
+    pub list: bool,
 }

@@ -10,6 +10,16 @@ use tercet_object::Target;
 use crate::generic::*;
 use crate::{Block, Function, Inst, Memory, Opcode, Operand, Properties, Reg, Slot, SymbolUse, ops};
 
+fn symbol_key(symbol: SymbolUse, modifier: u8) -> (u64, u64) {
+    let identity = match symbol.target {
+        Target::Symbol(index) => u64::from(index) << 2,
+        Target::Pool => 1,
+        Target::Label { function, label } => (u64::from(function) << 30 | u64::from(label)) << 2 | 2,
+        Target::Library(name) => (name.as_ptr() as u64) << 8 | (name.len() as u64) << 2 | 3,
+    };
+    (identity, (symbol.offset as u64) << 8 | u64::from(modifier))
+}
+
 impl Function {
     /// Adds an instruction with one result, and returns that.
     #[inline]
@@ -140,14 +150,27 @@ impl Function {
 
     /// The constant that an opcode makes from a symbol.
     pub fn symbol_constant(&mut self, opcode: Opcode, ty: Type, symbol: SymbolUse, modifier: u8) -> Reg {
-        let identity = match symbol.target {
-            Target::Symbol(index) => u64::from(index) << 2,
-            Target::Pool => 1,
-            Target::Label { function, label } => (u64::from(function) << 30 | u64::from(label)) << 2 | 2,
-            Target::Library(name) => (name.as_ptr() as u64) << 8 | (name.len() as u64) << 2 | 3,
+        self.shared_constant(opcode, ty, symbol_key(symbol, modifier), |f| [f.symbol_operand(symbol, modifier)])
+    }
+
+    /// Makes a constant that is already there the one that [`Self::shared_constant`] gives.
+    pub(crate) fn share_constant(&mut self, inst: Inst) {
+        let Some((result, inputs)) = self.operands(inst).split_first() else { return };
+        let number = |operand: Operand| match operand {
+            Operand::Imm(_) | Operand::Wide(_) => Some(self.value_of(operand) as u64),
+            Operand::Slot(slot) => Some(slot.0.into()),
+            _ => None,
         };
-        let key = (identity, (symbol.offset as u64) << 8 | u64::from(modifier));
-        self.shared_constant(opcode, ty, key, |f| [f.symbol_operand(symbol, modifier)])
+        let key = match *inputs {
+            [] => Some((0, 0)),
+            [operand @ Operand::Symbol { modifier, .. }] => self.symbol(operand).map(|used| symbol_key(used, modifier)),
+            [only] => number(only).zip(Some(0)),
+            [first, second] => number(first).zip(number(second)),
+            _ => None,
+        };
+        if let Some((reg, key)) = result.defined().zip(key) {
+            self.constants.entry((self.opcode(inst), self.ty(reg), key.0, key.1)).or_insert(reg);
+        }
     }
 
     /// The value of a register that is an integer constant.

@@ -1,4 +1,4 @@
-//! Machine IR: instructions with exact def-use lists, control flow with its analyses, a verifier and a printer.
+//! Machine IR: instructions with exact def-use lists, control flow with its analyses, a verifier and a text form.
 //!
 //! Internal to tercet; takes its types from `tercet-ir` and its symbols from `tercet-object`. A pointer is an integer
 //! here, and its address space stands on the instructions that touch memory.
@@ -16,7 +16,7 @@ mod machine;
 mod memory;
 mod opcode;
 mod operand;
-mod print;
+pub mod text;
 mod uses;
 mod verify;
 
@@ -30,10 +30,9 @@ pub use machine::{Class, Machine, RegClass};
 pub use memory::{Memory, MemoryBase};
 pub use opcode::{Opcode, OpcodeInfo, Properties};
 pub use operand::{Block, Operand, PhysReg, Reg, RegOperand, Role, Slot, SymbolRef};
-pub use print::print;
 pub use tercet_ir::{Flags, FloatPredicate, IntPredicate, Type};
 pub use uses::{Definition, Worklist};
-pub use verify::verify;
+pub use verify::{check_operands, verify};
 
 /// Empties a reused buffer and fills it with `len` copies of `value`.
 #[inline]

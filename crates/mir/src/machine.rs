@@ -1,5 +1,6 @@
 //! What machine IR needs to know about a target.
 
+use crate::text::{Dialect, Plain};
 use crate::{Function, Inst, Opcode, OpcodeInfo, PhysReg};
 
 /// An index into [`Machine::classes`].
@@ -25,7 +26,6 @@ pub struct RegClass {
     pub unit_bytes: u8,
 }
 
-#[derive(Debug)]
 pub struct Machine {
     /// The rows from [`Opcode::FIRST_TARGET`] on, in several runs.
     pub opcodes: &'static [&'static [OpcodeInfo]],
@@ -45,9 +45,24 @@ pub struct Machine {
     pub modifier_name: fn(u8) -> &'static str,
     /// Checks a target instruction's operands against its row.
     pub check: fn(&Function, Inst) -> Result<(), String>,
+    pub dialect: &'static dyn Dialect,
 }
 
 impl Machine {
+    /// For the fields that a target has no use for.
+    pub const DEFAULT: Self = Self {
+        opcodes: &[],
+        classes: &[],
+        clobber_names: &[],
+        flags_name: "",
+        register_name: |_, _| String::new(),
+        operand_class: |_, _| None,
+        subregister_name: |_| "",
+        modifier_name: |_| "",
+        check: |_, _| Ok(()),
+        dialect: &Plain,
+    };
+
     pub fn info(&self, opcode: Opcode) -> Option<&'static OpcodeInfo> {
         let Some(row) = opcode.0.checked_sub(Opcode::FIRST_TARGET) else {
             return crate::generic::INFO.get(usize::from(opcode.0));

@@ -3,7 +3,7 @@
 use tercet_ir::Type;
 
 use crate::generic::*;
-use crate::{Block, Class, Dominators, Flow, Function, Graph, Inst, Operand, Properties, Reg, Stage};
+use crate::{Block, Class, Dominators, Flow, Function, Graph, Inst, Opcode, Operand, Properties, Reg, Role, Stage};
 
 type Verdict = Result<(), String>;
 
@@ -26,7 +26,7 @@ pub fn verify(f: &Function) -> Verdict {
 }
 
 fn blame(f: &Function, inst: Inst, complaint: &str) -> String {
-    let text = crate::print::instruction(f, inst, &|target| format!("{target:?}"));
+    let text = crate::text::instruction(f, inst);
     format!("bb.{}: {}: {complaint}", f.block_of(inst).0, text.trim())
 }
 
@@ -52,6 +52,64 @@ fn check_shape(f: &Function, block: Block) -> Verdict {
     Ok(())
 }
 
+/// A letter for each of a shared opcode's first operands: a result, an input, an immediate, a block, a slot, a symbol,
+/// a jump table, or an integer or a float predicate.
+fn operand_kinds(opcode: Opcode) -> &'static str {
+    match opcode {
+        PHI | LANE_PHI | IMPLICIT_DEF | G_OUTGOING_ARGUMENTS | G_STACKSAVE => "d",
+        COPY | SUBREG_TO_REG | G_LOAD | G_SEXTLOAD | G_SPLAT_VECTOR | G_FNEG | G_FABS => "dr",
+        LIFETIME_START | LIFETIME_END | G_STACKRESTORE | G_BRINDIRECT => "r",
+        MOVE => "dri",
+        SPILL => "rsii",
+        RELOAD => "dsii",
+        G_CONSTANT => "di",
+        G_FCONSTANT => "dii",
+        G_FRAME_INDEX => "dsi",
+        G_GLOBAL_VALUE => "dy",
+        G_SEXT_INREG | G_ASSERT_ZEXT | G_EXTRACT_VECTOR_ELT | G_EXTRACT_SUBVECTOR | G_DYN_STACKALLOC => "dri",
+        G_FSHR | G_INSERT_VECTOR_ELT | G_ATOMICRMW => "drri",
+        G_ICMP => "dprr",
+        G_FCMP => "dfrr",
+        G_SELECT | G_FMA | G_ATOMIC_CMPXCHG => "drrr",
+        G_STORE => "rr",
+        G_BR => "b",
+        G_BRCOND => "rb",
+        G_BRJT => "rj",
+        _ if (G_ADD..=G_SSUBSAT).contains(&opcode) || (G_FADD..=G_FREM).contains(&opcode) => "drr",
+        _ if (G_ABS..=G_UITOFP).contains(&opcode) => "dr",
+        _ => "",
+    }
+}
+
+/// What can be said of an instruction from outside before anything else looks at it.
+pub fn check_operands(f: &Function, inst: Inst) -> Verdict {
+    let (opcode, operands) = (f.opcode(inst), f.operands(inst));
+    let kind = |operand: &Operand| match *operand {
+        Operand::Virtual { role, .. } | Operand::Physical { role, .. } if role.contains(Role::DEF) => 'd',
+        Operand::Virtual { .. } | Operand::Physical { .. } => 'r',
+        Operand::Imm(_) | Operand::Wide(_) => 'i',
+        Operand::Block { .. } => 'b',
+        Operand::Slot(_) => 's',
+        Operand::Symbol { .. } => 'y',
+        Operand::JumpTable(_) => 'j',
+        Operand::IntPredicate(_) => 'p',
+        Operand::FloatPredicate(_) => 'f',
+        Operand::Clobbers(_) => 'c',
+    };
+    let kinds: String = operands.iter().map(kind).collect();
+    let is_paired = !opcode.is_phi() || kinds.get(1..).is_some_and(|inputs| inputs.replace("rb", "").is_empty());
+    let is_virtual = !opcode.is_generic() || operands.iter().all(|operand| operand.as_physical().is_none());
+    require(
+        kinds.starts_with(operand_kinds(opcode)) && is_paired && is_virtual,
+        "its operands are of the wrong kinds",
+    )?;
+    require(
+        operands.iter().all(|operand| operand.as_block() != Some(Block::ENTRY)) || opcode.is_phi(),
+        "it branches to the entry block",
+    )?;
+    if opcode.0 >= Opcode::FIRST_TARGET { (f.machine.check)(f, inst) } else { Ok(()) }
+}
+
 fn check_instruction(f: &Function, inst: Inst) -> Verdict {
     let opcode = f.opcode(inst);
     let mut regs = f.operands(inst).iter().filter_map(|operand| operand.as_virtual());
@@ -63,7 +121,7 @@ fn check_instruction(f: &Function, inst: Inst) -> Verdict {
         }
         _ => require(regs.next().is_none() && !opcode.is_phi(), "it was not allocated")?,
     }
-    if opcode.0 >= crate::Opcode::FIRST_TARGET {
+    if opcode.0 >= Opcode::FIRST_TARGET {
         return (f.machine.check)(f, inst);
     }
     if f.stage > Stage::Generic {

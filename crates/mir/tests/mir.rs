@@ -3,17 +3,8 @@
 use tercet_mir::generic::*;
 use tercet_mir::*;
 
-static MACHINE: Machine = Machine {
-    opcodes: &[],
-    classes: &[],
-    clobber_names: &[],
-    flags_name: "flags",
-    register_name: |register, _| format!("r{}", register.0),
-    operand_class: |_, _| None,
-    subregister_name: |_| "",
-    modifier_name: |_| "",
-    check: |_, _| Ok(()),
-};
+static MACHINE: Machine =
+    Machine { flags_name: "flags", register_name: |register, _| format!("r{}", register.0), ..Machine::DEFAULT };
 
 /// A function with two parameters.
 fn function(blocks: usize) -> (Function, [Reg; 2]) {
@@ -81,7 +72,7 @@ fn the_verifier_finds_a_use_that_its_definition_does_not_dominate() {
     let product = f.binary(G_MUL, a, b);
     f.emit(UNREACHABLE, &[]);
     assert_eq!(verify(&f), Ok(()));
-    assert!(print(&f, "f", &|_| String::new()).contains("%2:_(s1) = G_ICMP intpred(slt), %0, %1\n"));
+    assert!(text::print(&f, &Default::default()).contains("%2:_(s1) = G_ICMP intpred(slt), %0, %1\n"));
     f.set_reg(f.defining_inst(product), 1, sum);
     assert!(verify(&f).unwrap_err().contains("not defined on every path"));
 }

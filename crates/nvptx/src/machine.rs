@@ -15,13 +15,8 @@ pub const SPELLINGS: [(&str, &str); 4] = [("pred", "%p"), ("b16", "%rs"), ("b32"
 pub static MACHINE: Machine = Machine {
     opcodes: &[instructions::INFO],
     classes: &[class("b1", 0, 1), class("b16", 1, 2), class("b32", 2, 4), class("b64", 3, 8)],
-    clobber_names: &[],
-    flags_name: "",
-    register_name: |_, _| String::new(),
-    operand_class: |_, _| None,
-    subregister_name: |_| "",
-    modifier_name: |_| "",
     check: instructions::check,
+    ..Machine::DEFAULT
 };
 
 /// Registers have no type but their width.

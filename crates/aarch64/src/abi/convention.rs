@@ -60,7 +60,7 @@ const VECTOR_PCS: u16 = 97;
 
 #[derive(Clone, Copy, Default)]
 pub struct Convention {
-    number: u16,
+    pub number: u16,
     /// An index into [`CLOBBERS`].
     pub clobbers: u8,
 }

@@ -74,7 +74,7 @@ impl Translator<'_> {
         Ok((0..count).map(|index| self.f.bit_pattern(part, word(index) | above)).collect())
     }
 
-    fn global_address(&mut self, ty: Type, id: GlobalId) -> Result<Reg> {
+    pub(super) fn global_address(&mut self, ty: Type, id: GlobalId) -> Result<Reg> {
         let global = self.scope.module.global(id);
         let name = || String::from_utf8_lossy(&global.name);
         if global.thread_local.is_some() {

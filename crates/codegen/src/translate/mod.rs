@@ -24,6 +24,7 @@ mod exceptions;
 mod float;
 mod float_expansion;
 mod for_targets;
+mod import;
 mod inline_asm;
 mod integer;
 mod intrinsic;
@@ -53,6 +54,7 @@ use tercet_mir::{Block, Function, Opcode, Reg, refill};
 
 pub use self::atomic::updated_value;
 pub use self::cast::Extend;
+pub(crate) use self::import::import;
 pub use self::intrinsic_table::is_type_suffix;
 pub(crate) use self::intrinsic_table::{Known, recognize};
 pub use self::shape::Leaf;
@@ -103,8 +105,17 @@ pub struct Translator<'a> {
 }
 
 pub fn translate(cx: &mut Context<'_>) -> Result<()> {
+    let Some(mut translator) = begin(cx) else { return Ok(()) };
+    translator.translate_blocks()?;
+    cx.update_flow();
+    cx.translation.control.fill_phis(&mut cx.f, &cx.flow);
+    Ok(())
+}
+
+/// Empties the function in hand.
+fn begin<'a>(cx: &'a mut Context<'_>) -> Option<Translator<'a>> {
     let (shared, global) = (cx.shared, cx.shared.module.global(cx.id));
-    let Some(header) = global.function() else { return Ok(()) };
+    let header = global.function()?;
     let target = cx.subtarget();
     cx.f.clear();
     let buffers = &mut cx.translation;
@@ -114,7 +125,7 @@ pub fn translate(cx: &mut Context<'_>) -> Result<()> {
     buffers.lists.clear();
     buffers.exceptions.clear();
     buffers.vectors.clear();
-    let mut translator = Translator {
+    Some(Translator {
         f: &mut cx.f,
         scope: Scope { module: shared.module, body: &cx.body },
         header,
@@ -131,11 +142,7 @@ pub fn translate(cx: &mut Context<'_>) -> Result<()> {
         optimize: cx.optimize,
         pointer: Type::int(shared.module.layout.pointer_bits(0)),
         block: BlockId(0),
-    };
-    translator.translate_blocks()?;
-    cx.update_flow();
-    cx.translation.control.fill_phis(&mut cx.f, &cx.flow);
-    Ok(())
+    })
 }
 
 pub fn unsupported<T>(what: impl std::fmt::Display) -> Result<T> {

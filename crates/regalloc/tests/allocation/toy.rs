@@ -31,10 +31,7 @@ static MACHINE: Machine = Machine {
     clobber_names: &["call"],
     flags_name: "flags",
     register_name: |register, _| format!("r{}", register.0),
-    operand_class: |_, _| None,
-    subregister_name: |_| "",
-    modifier_name: |_| "",
-    check: |_, _| Ok(()),
+    ..Machine::DEFAULT
 };
 
 /// A call overwrites the first four scalar and the first eight vector registers.

@@ -1,12 +1,17 @@
 //! Runs a target's list of passes over every function, on several threads, and merges the results in order.
 
+mod schedule;
+mod steps;
+
 use std::fmt::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use tercet_ir::{Error, FunctionFlags, GlobalId, Result};
-use tercet_object::{Fragment, Target};
+use tercet_object::Fragment;
 
+pub use self::steps::distrusting;
+use self::steps::{Course, Runner};
 use crate::{Context, Shared};
 
 /// One step of a pipeline. `S` is the target's own state, of which each worker has one.
@@ -23,6 +28,8 @@ pub struct Pipeline<S: 'static> {
 
 pub struct Compiled {
     pub bytes: Vec<u8>,
+    /// Whether the bytes are the functions of a `.mir` file, which still lacks its module.
+    pub is_machine_ir: bool,
     /// What `-print-after-all` and `-time-passes` have to say.
     pub log: String,
 }
@@ -63,6 +70,7 @@ impl Times {
 #[derive(Default)]
 struct Work {
     fragments: Vec<(GlobalId, Fragment)>,
+    documents: Vec<(GlobalId, String)>,
     logs: Vec<(GlobalId, String)>,
     error: Option<(GlobalId, Error)>,
     times: Times,
@@ -76,11 +84,15 @@ pub fn compile<S>(
     new_state: impl Fn() -> S + Sync,
     merge: impl FnOnce(Vec<(GlobalId, Fragment)>) -> Result<Vec<u8>>,
 ) -> Result<Compiled> {
+    let course = Course::new(shared, pipeline)?;
+    if shared.settings.steps.list {
+        return Ok(Compiled { bytes: course.schedule.list().into(), is_machine_ir: false, log: String::new() });
+    }
     let globals = (0..).map(GlobalId).zip(&shared.module.globals);
     let functions: Vec<GlobalId> =
         globals.filter(|(_, global)| global.function().is_some() && global.is_defined()).map(|(id, _)| id).collect();
     let next = AtomicUsize::new(0);
-    let run = || work(shared, pipeline, new_state(), &functions, &next);
+    let run = || work(shared, &course, new_state(), &functions, &next);
     let works = std::thread::scope(|scope| {
         // If the system refuses a thread, the others take its share.
         let spawn = |_| std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, run).ok();
@@ -97,6 +109,7 @@ pub fn compile<S>(
     let mut all = Work::default();
     for work in works {
         all.fragments.extend(work.fragments);
+        all.documents.extend(work.documents);
         all.logs.extend(work.logs);
         all.instructions += work.instructions;
         work.times.0.into_iter().for_each(|(name, time)| all.times.add(name, time));
@@ -104,17 +117,20 @@ pub fn compile<S>(
     all.logs.sort_by_key(|log| log.0);
     let mut log: String = all.logs.into_iter().map(|log| log.1).collect();
     let mut clock = shared.settings.time_passes.then(Instant::now);
-    let bytes = merge(all.fragments)?;
+    let is_machine_ir = course.schedule.writes_machine_ir();
+    all.documents.sort_by_key(|document| document.0);
+    let documents = all.documents.into_iter().flat_map(|document| document.1.into_bytes());
+    let bytes = if is_machine_ir { documents.collect() } else { merge(all.fragments)? };
     if clock.is_some() {
         all.times.lap("write-file", &mut clock);
         all.times.report(all.instructions, &mut log);
     }
-    Ok(Compiled { bytes, log })
+    Ok(Compiled { bytes, is_machine_ir, log })
 }
 
 fn work<S>(
     shared: &Shared<'_>,
-    pipeline: &Pipeline<S>,
+    course: &Course<'_, S>,
     mut state: S,
     functions: &[GlobalId],
     next: &AtomicUsize,
@@ -126,56 +142,11 @@ fn work<S>(
         let cx = context.get_or_insert_with(|| Context::new(shared, attributes));
         let optimize = shared.settings.optimize && !attributes.flags.contains(FunctionFlags::OPTNONE);
         (cx.id, cx.attributes, cx.optimize) = (id, attributes, optimize);
-        if let Err(error) =
-            run_passes(cx, if optimize { pipeline.optimized } else { pipeline.quick }, &mut state, &mut work)
-        {
+        if let Err(error) = Runner::new(course, cx, &mut state, &mut work).run() {
             work.error = Some((id, error.at(global.position).within(&global.name)));
             next.store(functions.len(), Relaxed);
             break;
         }
-        work.fragments.push((id, std::mem::take(&mut cx.fragment)));
     }
     work
-}
-
-fn run_passes<S>(cx: &mut Context<'_>, passes: &[Pass<S>], state: &mut S, work: &mut Work) -> Result<()> {
-    let settings = cx.shared.settings;
-    let mut clock = settings.time_passes.then(Instant::now);
-    cx.shared.module.decode(cx.id, &mut cx.decoder, &mut cx.body)?;
-    work.instructions += cx.body.insts.len();
-    work.times.lap("read-body", &mut clock);
-    for pass in passes {
-        (pass.run)(cx, state)?;
-        work.times.lap(pass.name, &mut clock);
-        if settings.print_after_all {
-            work.logs.push((cx.id, dump(cx, pass.name)));
-            work.times.lap("print", &mut clock);
-        }
-        if settings.verify {
-            tercet_mir::verify(&cx.f)
-                .map_err(|fault| Error::new(format!("bad machine code after {}: {fault}", pass.name)))?;
-            work.times.lap("machineverifier", &mut clock);
-        }
-    }
-    Ok(())
-}
-
-fn dump(cx: &Context<'_>, pass: &str) -> String {
-    let name = |index: u32| {
-        let name = &cx.shared.module.globals[index as usize].name;
-        let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte);
-        let spell = |&byte: &u8| if plain(byte) { char::from(byte).to_string() } else { format!("\\{byte:02X}") };
-        match name.iter().map(spell).collect::<String>() {
-            _ if name.is_empty() => index.to_string(),
-            text if text.len() == name.len() => text,
-            text => format!("\"{text}\""),
-        }
-    };
-    let spell = |target| match target {
-        Target::Symbol(index) => format!("@{}", name(index)),
-        Target::Library(routine) => format!("&{routine}"),
-        Target::Pool => "%const.0".to_owned(),
-        Target::Label { function, label } => format!("blockaddress(@{}, %ir-block.{label})", name(function)),
-    };
-    format!("# *** IR Dump After {pass} ***:\n{}", tercet_mir::print(&cx.f, &name(cx.id.0), &spell))
 }

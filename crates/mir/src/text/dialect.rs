@@ -1,0 +1,107 @@
+//! Where a target's machine IR differs from LLVM's. With the defaults, tercet reads its own text, but llc does not.
+
+use std::any::Any;
+
+use tercet_ir::Type;
+use tercet_object::Target;
+
+use super::Statement;
+use crate::{Block, Class, Function, Inst, Machine, Opcode, PhysReg, Role};
+
+/// An instruction on its way into LLVM's form. Unless that is the same or `is_reversible`, its own form follows in a
+/// comment.
+pub struct Export<'a> {
+    pub f: &'a Function,
+    pub inst: Inst,
+    /// Empty if LLVM gets only the lines around it, or none.
+    pub opcode: String,
+    pub operands: Vec<(Role, String)>,
+    pub keeps_memory: bool,
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+    /// Whether [`Dialect::respell`] undoes the change.
+    pub is_reversible: bool,
+    pub names: &'a dyn Fn(Target) -> String,
+    pub(super) temporaries: &'a mut u32,
+}
+
+impl Export<'_> {
+    /// A virtual register that only LLVM sees.
+    pub fn temporary(&mut self) -> String {
+        *self.temporaries += 1;
+        format!("%t{}", self.temporaries)
+    }
+}
+
+pub trait Dialect: Sync {
+    /// Narrows the name of each register's class to what its instructions allow.
+    fn constrain(&self, _f: &Function, _blocks: &[Block], _names: &mut [&'static str]) {}
+
+    /// The class that holds one of LLVM's.
+    fn class_named(&self, machine: &Machine, name: &str) -> Option<Class> {
+        machine.classes.iter().position(|class| class.name == name).map(|index| Class(index as u8))
+    }
+
+    /// The type of a register of which only the class is known.
+    fn usual_type(&self, machine: &Machine, class: Class) -> Type {
+        let class = &machine.classes[usize::from(class.0)];
+        Type::int(8 * u32::from(class.units) * u32::from(class.unit_bytes))
+    }
+
+    /// The class that selection will give a type, if the type decides.
+    fn usual_class(&self, _ty: Type) -> Option<Class> {
+        None
+    }
+
+    fn holds(&self, _class: Class, _register: PhysReg) -> bool {
+        true
+    }
+
+    /// Whether a register is never allocated.
+    fn is_reserved(&self, _register: PhysReg) -> bool {
+        false
+    }
+
+    /// Whether the scalars in one of LLVM's banks are best taken for floats.
+    fn is_float_bank(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// The implicit operands that LLVM gives an opcode, beside the flags.
+    fn implied(&self, _opcode: &str) -> &'static [(Role, &'static str)] {
+        &[]
+    }
+
+    /// The result that shares a register with an opcode's nth operand.
+    fn tied_result(&self, _opcode: Opcode, _index: usize) -> Option<usize> {
+        None
+    }
+
+    fn export(&self, _export: &mut Export<'_>) {}
+
+    /// Turns one of LLVM's instructions into ours.
+    fn respell(&self, _statement: &mut Statement<'_>) {}
+
+    /// What the target's state holds for the function in hand, after the passes named. With `None`, a reader gets it
+    /// back by running those passes on the function's IR.
+    fn save_state(&self, _state: &dyn Any, _passes: &[&str]) -> Option<Vec<i64>> {
+        None
+    }
+
+    /// `None` if the numbers make no sense.
+    fn load_state(&self, _state: &mut dyn Any, _numbers: &[i64]) -> Option<()> {
+        Some(())
+    }
+}
+
+pub struct Plain;
+
+impl Dialect for Plain {}
+
+/// The operands that are tied by the opcode's own rule.
+pub(super) fn usual_ties(dialect: &dyn Dialect, opcode: Opcode, count: usize) -> Vec<usize> {
+    let pairs = (0..count).filter_map(|index| Some([dialect.tied_result(opcode, index)?, index]));
+    let mut ties: Vec<usize> = pairs.flatten().collect();
+    ties.sort_unstable();
+    ties
+}

@@ -1,0 +1,154 @@
+//! The stored files of machine IR, the flags that pick passes, and damaged input.
+
+use std::path::{Path, PathBuf};
+use std::process::Output;
+
+use anyhow::{Context, Result, ensure};
+use libtest_mimic::Trial;
+
+use crate::scratch::{Run, Scratch};
+use crate::target::AARCH64;
+use crate::{ROOT, compiler, trial};
+
+const MODULE: &str = "target triple = \"aarch64-unknown-linux-gnu\"
+define i32 @main() {
+  %r = call i32 @less(i32 7)
+  ret i32 %r
+}
+define i32 @less(i32 %x) {
+  %r = sub i32 %x, 5
+  ret i32 %r
+}
+";
+
+type Test = fn(&Scratch) -> Result<()>;
+
+pub fn trials() -> Vec<Trial> {
+    let tests: [(&str, Test); _] = [
+        ("stored-files", stored_files),
+        ("edit-and-resume", edit_and_resume),
+        ("llvm-names", llvm_names),
+        ("printing", printing),
+        ("refusals", refusals),
+        ("damage", damage),
+    ];
+    let to_trial = |(name, test): (&str, Test)| {
+        let body = move |scratch: &Scratch| scratch.write("in.ll", MODULE).and_then(|()| test(scratch));
+        trial(format!("mir::{name}"), body).with_ignored_flag(compiler::is_llc())
+    };
+    tests.map(to_trial).into()
+}
+
+fn stored() -> [PathBuf; 2] {
+    ["format-1.mir", "llvm.mir"].map(|name| Path::new(ROOT).join("tests/machine-ir").join(name))
+}
+
+fn tercet(scratch: &Scratch, line: &str) -> Result<Output> {
+    compiler::command(scratch).args(line.split_whitespace()).finish()
+}
+
+fn printed(scratch: &Scratch, line: &str) -> Result<String> {
+    Ok(String::from_utf8(compiler::command(scratch).args(line.split_whitespace()).args(["-o", "-"]).succeed()?)?)
+}
+
+fn exit_status(scratch: &Scratch, input: &Path, level: &str) -> Result<Option<i32>> {
+    let flags = [level, "-verify-machineinstrs", "-filetype=obj", "-o", "out.o"];
+    compiler::command(scratch).args(flags).arg(input).succeed()?;
+    AARCH64.link(scratch, "program").args(["-no-pie", "out.o"]).succeed()?;
+    Ok(AARCH64.execute(scratch, "program").finish()?.status.code())
+}
+
+fn stored_files(scratch: &Scratch) -> Result<()> {
+    for (file, level) in stored().iter().flat_map(|file| compiler::LEVELS.map(|level| (file, level))) {
+        ensure!(exit_status(scratch, file, level)? == Some(0), "{file:?} computes a wrong value at {level}");
+    }
+    Ok(())
+}
+
+fn edit_and_resume(scratch: &Scratch) -> Result<()> {
+    let generic = printed(scratch, "in.ll -stop-after=irtranslator")?;
+    scratch.write("generic.mir", generic.replace("G_SUB", "G_MUL"))?;
+    ensure!(exit_status(scratch, Path::new("generic.mir"), "-O2")? == Some(35));
+    let selected = printed(scratch, "generic.mir -run-pass=stack-protector,instruction-select")?;
+    scratch.write("selected.mir", selected.replace("MOVi32imm 7", "MOVi32imm 3"))?;
+    ensure!(exit_status(scratch, Path::new("selected.mir"), "-O2")? == Some(15));
+    Ok(())
+}
+
+fn llvm_names(scratch: &Scratch) -> Result<()> {
+    let list = printed(scratch, "-mtriple=aarch64 -list-passes")?;
+    for (theirs, ours) in [
+        ("-stop-after=legalizer", "-stop-after=irtranslator"),
+        ("-stop-after=regbankselect", "-stop-before=instruction-select"),
+        ("-stop-after=finalize-isel", "-stop-after=instruction-select"),
+        ("-stop-before=greedy", "-stop-before=regalloc"),
+    ] {
+        ensure!(
+            printed(scratch, &format!("in.ll {theirs}"))? == printed(scratch, &format!("in.ll {ours}"))?,
+            "{theirs}"
+        );
+        let [theirs, ours] = [theirs, ours].map(|flag| flag.rsplit('=').next().unwrap_or(flag));
+        ensure!(list.lines().any(|row| row.starts_with(ours) && row.contains(theirs)), "no {theirs} in\n{list}");
+    }
+    Ok(())
+}
+
+fn printing(scratch: &Scratch) -> Result<()> {
+    scratch.write("flags", "-print-before=regalloc '-print-after=combine,finalize-isel'\n-filter-print-funcs less")?;
+    let log = String::from_utf8(tercet(scratch, "in.ll @flags")?.stderr)?;
+    let titles: Vec<_> =
+        log.lines().filter_map(|line| line.strip_prefix("# *** IR Dump ")?.strip_suffix(" ***:")).collect();
+    ensure!(
+        titles == ["After combine", "After instruction-select", "Before regalloc"] && !log.contains("main"),
+        "{log}"
+    );
+    Ok(())
+}
+
+fn refusals(scratch: &Scratch) -> Result<()> {
+    let text = printed(scratch, "in.ll -stop-after=instruction-select")?;
+    scratch.write("selected.mir", &text)?;
+    scratch.write("newer.mir", text.replace("format: 1", "format: 2"))?;
+    scratch.write("unknown.mir", text.replace("RET_ReallyLR", "LEAVE"))?;
+    scratch.write("undefined.mir", text.replace("BL @less", "BL @more"))?;
+    scratch.write("circle", "@circle")?;
+    for (line, wanted) in [
+        ("in.ll -stop-after=nothing", "has no pass \"nothing\""),
+        ("in.ll -start-after=regalloc", "only machine IR"),
+        ("in.ll -x=mir", "in.ll:1:1: error: expected a key"),
+        ("in.ll @circle", "back to itself"),
+        ("selected.mir -x ir", "selected.mir:1:1"),
+        ("selected.mir -run-pass=combine", "too late for combine"),
+        ("selected.mir -start-after=regalloc", "needs regalloc first"),
+        ("selected.mir -start-after=hoist -stop-after=combine", "lies before"),
+        ("selected.mir -run-pass=hoist -stop-after=hoist", "cannot go with"),
+        ("newer.mir", "only format version 1"),
+        ("unknown.mir", ":5: error: in @main: the opcode `LEAVE`"),
+        ("undefined.mir", "@more is not defined"),
+    ] {
+        let Output { status, stderr, .. } = tercet(scratch, line)?;
+        let message = String::from_utf8(stderr)?;
+        ensure!(status.code() == Some(1) && message.contains(wanted), "`{line}` gives {status}: {message}");
+    }
+    Ok(())
+}
+
+/// With a word replaced by another, or a line lost, a file compiles or is refused.
+fn damage(scratch: &Scratch) -> Result<()> {
+    let mut random = fastrand::Rng::with_seed(1);
+    for file in stored() {
+        let text = std::fs::read_to_string(file)?;
+        let (module, functions) = text.split_once("...\n").context("no module")?;
+        for round in 0..150 {
+            let mut pieces: Vec<_> =
+                functions.split_inclusive(if round % 4 == 0 { &['\n'][..] } else { &[' ', '\n'] }).collect();
+            let [to, from] = [(); 2].map(|()| random.usize(..pieces.len()));
+            pieces[to] = if round % 8 == 0 { "" } else { pieces[from] };
+            scratch.write("damaged.mir", format!("{module}...\n{}", pieces.concat()))?;
+            let Output { status, stderr, .. } = tercet(scratch, "damaged.mir -filetype=null")?;
+            let message = String::from_utf8(stderr)?;
+            ensure!(status.success() || status.code() == Some(1) && message.contains("error: "), "{status}: {message}");
+        }
+    }
+    Ok(())
+}
