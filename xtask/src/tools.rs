@@ -49,6 +49,7 @@ pub const PTXAS: &str = "nvidia/cuda_nvcc/bin/ptxas";
 pub const FOR_CHECKS: &[Tool] = &[
     tool("FileCheck-22", Debian("llvm-22-tools")),
     tool("ld.lld-22", Debian("lld-22")),
+    tool("gdb-multiarch", Debian("gdb-multiarch")),
     tool("cargo-fmt", Rustup("rustfmt")),
     tool("cargo-clippy", Rustup("clippy")),
 ];

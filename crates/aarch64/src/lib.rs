@@ -18,7 +18,7 @@ mod pseudo;
 mod select;
 mod subtarget;
 
-use tercet_codegen::output::{self, Plan};
+use tercet_codegen::output::{self, Plan, source};
 use tercet_codegen::passes::{
     combine, hoist, keep_order, merge_bytes, merge_tails, place_blocks, share_slots, sink, skip_empty_blocks,
     split_conditions,
@@ -53,8 +53,13 @@ macro_rules! simple {
     };
 }
 
-const TRANSLATE: Pass<State> =
-    Pass { name: "irtranslator", run: |cx, _| subtarget::check_function(cx).and_then(|()| translate(cx)) };
+const TRANSLATE: Pass<State> = Pass {
+    name: "irtranslator",
+    run: |cx, _| {
+        subtarget::check_function(cx)?;
+        translate(cx).map(|()| source::read_records(cx))
+    },
+};
 const PROTECT: Pass<State> = simple!("stack-protector", passes::protect_stack);
 const SELECT: Pass<State> = Pass { name: "instruction-select", run: |cx, _| select::select(cx) };
 const ALLOCATE: Pass<State> = Pass { name: "regalloc", run: |cx, state| passes::allocate(cx, &mut state.allocator) };
@@ -96,9 +101,9 @@ pub fn compile(module: &Module<'_>, settings: &Settings) -> Result<Compiled> {
     let text = settings.format == Format::Text;
     let output = output::Settings { text, pic, function_sections, data_sections, machine: &tercet_object::AARCH64 };
     let (assembly, definitions) = module_assembly::assemble(module)?;
-    let plan = Plan::with_assembly(module, &output, assembly)?;
+    let plan = Plan::with_assembly(module, &output, assembly)?.with_debug_information();
     tercet_codegen::compile(
-        &Shared::new(module, settings, &legalize::AArch64::new(module, settings)?),
+        &Shared::new(module, settings, &legalize::AArch64::new(module, settings)?).with_debug_information(),
         &PIPELINE,
         || State { names: plan.names().clone(), emitter: emit::Buffers::new(definitions.clone()), ..State::default() },
         |fragments| plan.finish(fragments),

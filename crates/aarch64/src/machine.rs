@@ -71,6 +71,10 @@ pub fn list_class(part: Type, count: usize) -> Class {
     if count == 1 { class_of(part) } else { Class(FPR128.0 + count as u8 - 1 + if part.bits() == 128 { 3 } else { 0 }) }
 }
 
+pub fn dwarf_number(register: PhysReg) -> u16 {
+    if register <= reg::SP { register.0 } else { 32 + register.0 }
+}
+
 fn register_name(register: PhysReg, class: Option<Class>) -> String {
     let (narrow, number) = (class == Some(GPR32), register.0 & 31);
     match register {

@@ -19,6 +19,7 @@ pub struct Shared<'a> {
     pub(crate) has_returns_twice: bool,
     /// Whether any function is one of the target's queries.
     pub(crate) has_queries: bool,
+    reads_debug: bool,
 }
 
 impl<'a> Shared<'a> {
@@ -27,7 +28,12 @@ impl<'a> Shared<'a> {
         let has_returns_twice =
             module.function_attributes.iter().any(|set| set.flags.contains(FunctionFlags::RETURNS_TWICE));
         let has_queries = known.iter().any(|known| matches!(known, Known::Query));
-        Self { module, settings, target, known, has_returns_twice, has_queries }
+        Self { module, settings, target, known, has_returns_twice, has_queries, reads_debug: false }
+    }
+
+    /// For a target that writes debug information, with [`crate::output::source`].
+    pub fn with_debug_information(self) -> Self {
+        Self { reads_debug: !self.module.debug_units().is_empty(), ..self }
     }
 }
 
@@ -48,6 +54,7 @@ pub struct Context<'a> {
     pub(crate) dominators_stale: bool,
     pub(crate) translation: translate::Buffers,
     pub(crate) buffers: passes::Buffers,
+    pub(crate) debug: crate::output::source::Buffers,
 }
 
 impl<'a> Context<'a> {
@@ -62,10 +69,11 @@ impl<'a> Context<'a> {
             flow: Flow::default(),
             dominators: Dominators::default(),
             fragment: Fragment::default(),
-            decoder: Decoder::default(),
+            decoder: Decoder::new(shared.reads_debug),
             dominators_stale: true,
             translation: translate::Buffers::default(),
             buffers: passes::Buffers::default(),
+            debug: crate::output::source::Buffers::default(),
         }
     }
 

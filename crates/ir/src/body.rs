@@ -373,7 +373,7 @@ pub struct Call {
     pub bundle: Span,
 }
 
-/// A decoded function body. Debug records and calls of `llvm.dbg.*` are left out.
+/// A decoded function body. Debug records and calls of `llvm.dbg.*` are not among its instructions.
 #[derive(Debug, Default)]
 pub struct Body {
     pub insts: Vec<Inst>,
@@ -391,6 +391,7 @@ pub struct Body {
     pub address_taken: Vec<BlockId>,
     pub constants: ConstantPool,
     pub types: TypeTable,
+    pub debug: crate::debug::BodyDebug,
 }
 
 impl Body {
@@ -405,6 +406,7 @@ impl Body {
         self.address_taken.clear();
         self.constants.clear();
         self.types.clear();
+        self.debug.clear();
     }
 
     #[inline]

@@ -8,6 +8,7 @@ mod attributes;
 mod bitcode;
 mod body;
 mod constant;
+pub mod debug;
 mod error;
 mod layout;
 mod module;

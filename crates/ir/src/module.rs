@@ -163,9 +163,17 @@ pub(crate) enum Source<'a> {
 /// The buffers with which one thread decodes and verifies bodies.
 #[derive(Debug, Default)]
 pub struct Decoder {
+    reads_debug: bool,
     text: text::Scratch,
     bitcode: bitcode::Scratch,
     verifier: Verifier,
+}
+
+impl Decoder {
+    /// `reads_debug` says whether bodies come with their debug information.
+    pub fn new(reads_debug: bool) -> Self {
+        Self { reads_debug, ..Self::default() }
+    }
 }
 
 /// Given a module's triple and its data layout string (either may be empty), says which layout to use.
@@ -182,9 +190,10 @@ impl<'a> Module<'a> {
 
     /// Reads and verifies the body of a defined function into `body`. The error does not name the function.
     pub fn decode(&self, function: GlobalId, decoder: &mut Decoder, body: &mut Body) -> Result<()> {
+        let reads_debug = decoder.reads_debug;
         match &self.source {
-            Source::Text(index) => text::decode(self, index, function, &mut decoder.text, body)?,
-            Source::Bitcode(index) => bitcode::decode(self, index, function, &mut decoder.bitcode, body)?,
+            Source::Text(index) => text::decode(self, index, function, reads_debug, &mut decoder.text, body)?,
+            Source::Bitcode(index) => bitcode::decode(self, index, function, reads_debug, &mut decoder.bitcode, body)?,
         }
         decoder.verifier.verify(self, function, body)
     }

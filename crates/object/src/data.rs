@@ -34,6 +34,10 @@ impl<'a> Data<'a> {
         Self { size, ..Self::default() }
     }
 
+    pub fn whole(bytes: Vec<u8>, references: Vec<Reference>) -> Self {
+        Self { size: bytes.len() as u64, references, bytes: Cow::Owned(bytes), later_runs: Vec::new() }
+    }
+
     /// Puts bytes in, after all earlier ones. They may lie after earlier references, but not over or before them.
     pub fn put(&mut self, offset: u64, bytes: &[u8]) {
         if bytes.iter().all(|&byte| byte == 0) {

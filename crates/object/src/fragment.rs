@@ -13,6 +13,16 @@ pub enum Target {
     Label { function: u32, label: u32 },
 }
 
+/// The label that a function with [`Fragment::source`] has at its start.
+pub(crate) const START_LABEL: u32 = u32::MAX;
+
+impl Target {
+    /// This file's code for a function, though the linker may take another file's for its name.
+    pub const fn start_of(function: u32) -> Self {
+        Self::Label { function, label: START_LABEL }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation {
     pub offset: u32,
@@ -82,4 +92,6 @@ pub struct Fragment {
     pub assembly: Option<Box<crate::assembly::Assembly>>,
     /// AArch64: whether the return address is signed with the B key.
     pub uses_b_key: bool,
+    /// What its debug information is made from.
+    pub source: Option<Box<crate::dwarf::Source>>,
 }

@@ -5,6 +5,7 @@
 
 pub mod assembly;
 mod data;
+pub mod dwarf;
 mod elf;
 mod fragment;
 pub mod leb128;

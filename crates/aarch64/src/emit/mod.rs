@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use tercet_aarch64_isa::op::HINT;
 use tercet_assembler::Definitions;
+use tercet_codegen::output::source;
 use tercet_codegen::{Context, Format, unsupported};
 use tercet_ir::{Error, FunctionFlags, Result};
 use tercet_mir::{Function, Inst, Operand, Properties, refill};
@@ -63,7 +64,9 @@ struct Emitter<'a, S> {
 pub fn emit(cx: &mut Context<'_>, layout: &Layout, names: &tercet_object::Names, buffers: &mut Buffers) -> Result<()> {
     let Buffers { words, long, labels } = buffers;
     let flags = cx.attributes.flags;
+    // Debug information finds variables from the frame's address, which the unwind rules give.
     let unwinds = flags.contains(FunctionFlags::UWTABLE)
+        || source::is_wanted(cx)
         || !flags.contains(FunctionFlags::NOUNWIND)
         || cx.shared.module.global(cx.id).function().is_some_and(|header| header.personality.is_some());
     let global = cx.shared.module.global(cx.id);
@@ -113,6 +116,9 @@ pub fn emit(cx: &mut Context<'_>, layout: &Layout, names: &tercet_object::Names,
         (fragment.code, fragment.relocations) = (words.code.clone(), words.relocations.clone());
         (fragment.labels, fragment.cfi) = (words.labels.clone(), words.cfi.clone());
     }
+    if source::is_wanted(cx) {
+        source::describe(cx, &words.starts, words.code.len() as u32, &|f, slot| layout.entry_offset(f, slot));
+    }
     Ok(())
 }
 
@@ -128,7 +134,7 @@ fn walk<S: Sink>(
     let mut emitter =
         Emitter { f, function, layout, long, sink, unwinds, framed: false, remembered: false, inst: Inst::NONE };
     let mut placed = vec![false; labels.len()];
-    let marks_targets = protection::marks_targets(cx);
+    let (marks_targets, describes) = (protection::marks_targets(cx), source::is_wanted(cx));
     let jump_targets = if marks_targets { jump_targets(f) } else { Vec::new() };
     // The instruction that signs is a target for calls too.
     let first = f.insts(f.layout[0]).next().filter(|&first| f.opcode(first) == HINT);
@@ -149,6 +155,9 @@ fn walk<S: Sink>(
         }
         for inst in f.insts(block) {
             emitter.inst = inst;
+            if describes {
+                emitter.sink.start_instruction(inst);
+            }
             emitter.instruction();
             // `longjmp` comes back by a jump.
             if marks_targets && f.frame.returns_twice && f.is(inst, Properties::CALL) {

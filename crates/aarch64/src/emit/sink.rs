@@ -30,6 +30,8 @@ pub(super) trait Sink {
     /// The next instruction is a call that unwinds to this block.
     fn landing_pad(&mut self, pad: Block, action: u32);
     fn rule(&mut self, rule: Cfi);
+    /// Only for a function with debug information.
+    fn start_instruction(&mut self, _inst: Inst) {}
     /// How inline assembly names a symbol.
     fn spell(&mut self, target: Target) -> String;
     /// `frame_offset` is that of the rule in force for the frame's address.
@@ -65,6 +67,8 @@ pub(super) struct Words {
     pub surroundings: (Arc<Definitions>, bool),
     /// Made for the first statement of inline assembly.
     pub assembler: Option<Box<Assembler>>,
+    /// Each instruction with its offset, for debug information.
+    pub starts: Vec<(Inst, u32)>,
     pub failure: Option<(Inst, Error)>,
 }
 
@@ -77,6 +81,7 @@ impl Words {
         self.fixups.clear();
         self.tables.clear();
         self.invokes.clear();
+        self.starts.clear();
         (self.assembler, self.failure) = (None, None);
         refill(&mut self.block_offsets, f.block_count(), 0);
     }
@@ -132,6 +137,10 @@ impl Words {
 }
 
 impl Sink for Words {
+    fn start_instruction(&mut self, inst: Inst) {
+        self.starts.push((inst, self.here()));
+    }
+
     fn start_block(&mut self, block: Block) {
         self.block_offsets[block.index()] = self.here();
     }

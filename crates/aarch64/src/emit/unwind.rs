@@ -3,17 +3,13 @@
 //! Rules run through the code in the order of addresses, so they are stated again where a block that has the frame
 //! follows one that has not, and the other way round.
 
-use tercet_aarch64_isa::reg::SP;
 use tercet_mir::{Opcode, PhysReg};
 use tercet_object::Cfi;
 
 use super::Emitter;
 use super::sink::Sink;
+use crate::machine::dwarf_number;
 use crate::pseudo;
-
-fn dwarf_number(register: PhysReg) -> u16 {
-    if register <= SP { register.0 } else { 32 + register.0 }
-}
 
 impl<S: Sink> Emitter<'_, S> {
     pub(super) fn unwind_mark(&mut self, opcode: Opcode) {

@@ -3,13 +3,19 @@
 use tercet_aarch64_isa::op::B;
 use tercet_aarch64_isa::reg::{FP, v, x};
 use tercet_codegen::Context;
+use tercet_codegen::output::source;
 use tercet_ir::{Error, Result};
 use tercet_mir::{Graph, Stage};
 use tercet_regalloc::{Allocator, Bank, Checker, OutOfRegisters, RegSet, Registers};
 
 use crate::abi::convention::{CLOBBERS, Convention};
-use crate::machine::{SCRATCH, VECTOR_SCRATCH};
+use crate::machine::{SCRATCH, VECTOR_SCRATCH, dwarf_number};
 use crate::subtarget;
+
+const FOLLOWED: source::Registers = source::Registers {
+    number: |register| (register < VECTOR_SCRATCH && register != SCRATCH).then(|| dwarf_number(register)),
+    survives: |clobbers, class, register| !CLOBBERS[usize::from(clobbers)].of(class).contains(register),
+};
 
 pub fn allocate(cx: &mut Context<'_>, allocator: &mut Allocator<1>) -> Result<()> {
     let mut general = RegSet::run(x(0), 31) - RegSet::one(SCRATCH) - RegSet([subtarget::reserved_registers(cx)]);
@@ -33,6 +39,7 @@ pub fn allocate(cx: &mut Context<'_>, allocator: &mut Allocator<1>) -> Result<()
     if shrinks {
         cx.need_dominators();
     }
+    source::before_allocation(cx);
     let blocks_before = cx.f.block_count();
     if let Err(OutOfRegisters(inst)) = allocator.run(&mut cx.f, &cx.flow, shrinks.then_some(&cx.dominators), &registers)
     {
@@ -45,6 +52,7 @@ pub fn allocate(cx: &mut Context<'_>, allocator: &mut Allocator<1>) -> Result<()
     if let Some(Err(fault)) = checker.map(|checker| checker.check(&cx.f, &registers)) {
         return Err(Error::new(format!("bad register allocation: {fault}")));
     }
+    source::after_allocation(cx, &FOLLOWED);
     // Without their marks, the blocks behind calls that can unwind may be empty or alike.
     for &block in &cx.flow.order[1..] {
         if let Some(mark) = cx.f.first(block).filter(|&first| cx.f.opcode(first) == tercet_mir::generic::ENTRY) {

@@ -75,9 +75,11 @@ pub fn insert(cx: &mut Context<'_>, layout: &mut Layout) -> Result<()> {
             if cx.f.frame.has_calls || !layout.has_frame_pointer { &layout.needing } else { &[] },
         );
         cx.f.insert_in(region.entry, cx.f.first(region.entry));
+        cx.f.source = u32::MAX;
         prologue::enter(&mut cx.f, layout);
         for exit in region.exits {
             cx.f.insert_in(exit, cx.f.first_terminator(exit));
+            cx.f.source = cx.f.last(exit).map_or(u32::MAX, |last| cx.f.source_of(last));
             prologue::leave(&mut cx.f, layout);
         }
     }
@@ -172,6 +174,14 @@ impl Layout {
         }
         self.local_bytes = end.next_multiple_of(16) as i64;
         Ok(())
+    }
+
+    /// The distance of a slot from the stack pointer on entry, if it has a place.
+    pub fn entry_offset(&self, f: &Function, slot: Slot) -> Option<i64> {
+        match f.frame[slot].kind {
+            SlotKind::Incoming => Some(f.frame[slot].offset),
+            _ => self.used[slot.0 as usize].then(|| f.frame[slot].offset - self.local_bytes - self.save_bytes),
+        }
     }
 
     /// The registers that a place in a slot can be reached from, each with the offset from it. The first is preferred.

@@ -1,9 +1,11 @@
 //! The module around the functions: its symbols, sections and variables, and the ordered merge into one file.
 
+mod debug;
 mod fold;
 mod handlers;
 pub mod initializer;
 mod sections;
+pub mod source;
 mod special;
 mod symbols;
 #[cfg(test)]
@@ -41,6 +43,8 @@ pub struct Plan<'m> {
     text: bool,
     /// The module's own assembly text, and what it assembles to.
     assembly: Option<(String, Assembly)>,
+    /// The first symbol of the sections for debug information.
+    debug: Option<u32>,
 }
 
 impl<'m> Plan<'m> {
@@ -93,7 +97,25 @@ impl<'m> Plan<'m> {
         let file_name = module.source_filename.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
         let object = Object { machine: settings.machine, file_name, symbols, sections, groups };
         let names = if settings.text { Names::new(&object) } else { Names::default() };
-        Ok(Self { module, object, variables, handlers, names: Arc::new(names), text: settings.text, assembly })
+        Ok(Self {
+            module,
+            object,
+            variables,
+            handlers,
+            names: Arc::new(names),
+            text: settings.text,
+            assembly,
+            debug: None,
+        })
+    }
+
+    /// Makes the file hold DWARF, if the module has debug information.
+    pub fn with_debug_information(mut self) -> Self {
+        if !self.module.debug_units().is_empty() {
+            self.debug = Some(debug::declare(self.module, &mut self.object));
+            self.names = Arc::new(if self.text { Names::new(&self.object) } else { Names::default() });
+        }
+        self
     }
 
     /// How assembly text spells targets. Only for a plan that was made for text.
@@ -134,7 +156,11 @@ impl<'m> Plan<'m> {
             ))
         });
         let code = fragments.iter().map(|(function, fragment)| (function.0, Contents::Code(fragment)));
-        let data = self.variables.iter().map(|(symbol, data)| (*symbol, Contents::Data(data)));
+        let sources =
+            fragments.iter().filter_map(|(function, fragment)| Some((function.0, fragment.source.as_deref()?)));
+        let debug =
+            self.debug.map_or(Ok(Vec::new()), |first| debug::write(self.module, &self.object, first, sources))?;
+        let data = self.variables.iter().chain(&debug).map(|(symbol, data)| (*symbol, Contents::Data(data)));
         let contents: Vec<_> = code.chain(data).chain(tables).collect();
         let file = if self.text {
             self.object.write_text(&self.names, &contents).map(|text| match &self.assembly {

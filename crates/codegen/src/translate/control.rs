@@ -65,6 +65,16 @@ impl Buffers {
     }
 }
 
+impl super::Buffers {
+    /// The register of an instruction of the latest function, if it was translated and has just one.
+    pub(crate) fn only_part(&self, index: usize) -> Option<Reg> {
+        self.locals
+            .get(index)
+            .filter(|&&entry| entry & super::LIST == 0 && (entry > 0 || index == 0))
+            .map(|&reg| Reg(reg))
+    }
+}
+
 impl Translator<'_> {
     pub(super) fn translate_blocks(&mut self) -> Result<()> {
         let (body, control) = (self.body(), &mut self.buffers.control);

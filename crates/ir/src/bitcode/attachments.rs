@@ -3,7 +3,7 @@
 use super::body::BodyReader;
 use super::check_growth;
 use super::codes::{metadata as code, unknown};
-use super::metadata::Metadata;
+use super::metadata::{DEBUG_KIND, Metadata};
 use super::stream::{Block, Record};
 use super::values::Values;
 use crate::{Constant, ConstantKind, Flags, Op, Result, Scope, Span, Type, Value};
@@ -14,7 +14,14 @@ impl BodyReader<'_> {
         let kinds = self.index.kinds;
         self.index.stream.for_each_record(block, record, |code, fields| {
             // Without an instruction's number before the pairs, they belong to the function.
-            let (code::ATTACHMENT, (&[number], pairs)) = (code, fields.as_rchunks()) else { return Ok(()) };
+            let (code::ATTACHMENT, (number, pairs)) = (code, fields.as_rchunks()) else { return Ok(()) };
+            let &[number] = number else {
+                if let Some(&[_, node]) = pairs.iter().find(|pair| pair[0] == DEBUG_KIND && self.tables.debug.body != 0)
+                {
+                    self.body.debug.subprogram = self.node_id(node);
+                }
+                return Ok(());
+            };
             for &[kind, node] in pairs {
                 if Some(kind) == kinds.profile {
                     self.weights(number, node)?;
@@ -44,7 +51,7 @@ impl BodyReader<'_> {
         Ok(())
     }
 
-    fn load_metadata(&mut self) -> Result<()> {
+    pub fn load_metadata(&mut self) -> Result<()> {
         let tables = &mut *self.tables;
         (tables.unread_metadata.drain(..))
             .try_for_each(|block| tables.metadata.load(&self.index.stream, block, &mut tables.metadata_record))

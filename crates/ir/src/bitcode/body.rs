@@ -36,6 +36,7 @@ pub struct Tables {
     pub metadata: metadata::Table,
     pub metadata_record: Record,
     pub metadata_operands: Vec<u64>,
+    pub debug: super::debug::Buffers,
 }
 
 pub struct BodyReader<'r> {
@@ -62,6 +63,7 @@ pub fn decode(
     module: &Module<'_>,
     index: &Index<'_>,
     function: GlobalId,
+    reads_debug: bool,
     scratch: &mut Scratch,
     body: &mut Body,
 ) -> Result<()> {
@@ -77,6 +79,9 @@ pub fn decode(
     tables.dropped.clear();
     tables.unread_metadata.clear();
     tables.metadata.clear();
+    tables.debug.unresolved.clear();
+    tables.debug.dropped_call = None;
+    tables.debug.body = if reads_debug && !index.body_metadata.is_empty() { u64::from(number) + 1 } else { 0 };
     let mut reader = BodyReader {
         module,
         index,
@@ -94,6 +99,9 @@ pub fn decode(
     reader.start_block();
     let block = index.bodies[number as usize];
     reader.read(block, record)?;
+    if reader.body.debug.subprogram.some().is_some() {
+        reader.finish_debug()?;
+    }
     reader.finish(function).map_err(|error| locate(error, block.start))
 }
 

@@ -41,6 +41,10 @@ impl BodyReader<'_> {
             self.tables
                 .dropped
                 .push(self.body.insts.len() - self.body.block_starts[0] as usize + self.tables.dropped.len());
+            if self.tables.debug.body != 0 {
+                let callee = self.values().find(self.number_at(fields.0[1])).map(|slot| self.name_of(slot.value));
+                self.debug_call(fields, callee.is_some_and(|name| name.ends_with(b"declare")));
+            }
             return Ok(());
         }
         let (call, result) = self.callee_and_arguments(head, fields)?;

@@ -64,7 +64,12 @@ impl BodyReader<'_> {
             code::STORE => return self.store(fields, false),
             code::BR => return self.branch(fields),
             code::CALL => return self.call(*fields),
-            code::LOCATION | code::SAME_LOCATION | code::FIRST_DEBUG_RECORD..=code::LAST_DEBUG_RECORD => return Ok(()),
+            code::LOCATION | code::SAME_LOCATION | code::FIRST_DEBUG_RECORD..=code::LAST_DEBUG_RECORD => {
+                if self.tables.debug.body != 0 {
+                    self.debug_record(code, fields.0);
+                }
+                return Ok(());
+            }
             _ => return self.rare_record(code, *fields),
         };
         self.define(op, flags, result);

@@ -16,7 +16,7 @@ enum Item {
 }
 
 /// The metadata of the module or of one function, in the order of its numbers.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Table {
     items: Vec<Item>,
     blocks: Vec<(Block, Abbreviations)>,
@@ -24,14 +24,37 @@ pub struct Table {
     pub module_flags: Vec<u64>,
     /// The nodes of `!nvvm.annotations`.
     pub annotations: Vec<u64>,
+    /// The nodes of `!llvm.dbg.cu`.
+    pub units: Vec<u64>,
+    /// The numbers of globals, each with a `!dbg` node.
+    pub debug_attachments: Vec<(u64, u64)>,
 }
 
+/// The number of the `!dbg` attachment in every file.
+pub const DEBUG_KIND: u64 = 0;
+
 impl Table {
+    pub const EMPTY: Self = Self {
+        items: Vec::new(),
+        blocks: Vec::new(),
+        module_flags: Vec::new(),
+        annotations: Vec::new(),
+        units: Vec::new(),
+        debug_attachments: Vec::new(),
+    };
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
     pub fn clear(&mut self) {
         self.items.clear();
         self.blocks.clear();
         self.module_flags.clear();
         self.annotations.clear();
+        self.units.clear();
+        self.debug_attachments.clear();
     }
 
     pub fn load(&mut self, stream: &Stream<'_>, block: Block, record: &mut Record) -> Result<()> {
@@ -51,7 +74,13 @@ impl Table {
                     self.module_flags.extend_from_slice(record.fields())
                 }
                 code::NAMED_NODE if name == b"nvvm.annotations" => self.annotations.extend_from_slice(record.fields()),
-                code::NAMED_NODE | code::KIND | code::GLOBAL_ATTACHMENT | code::INDEX => {}
+                code::NAMED_NODE if name == b"llvm.dbg.cu" => self.units.extend_from_slice(record.fields()),
+                code::GLOBAL_ATTACHMENT => {
+                    let (&[global], pairs) = record.fields().as_rchunks() else { continue };
+                    let nodes = pairs.iter().filter(|[kind, _]| *kind == DEBUG_KIND);
+                    self.debug_attachments.extend(nodes.map(|&[_, node]| (global, node)));
+                }
+                code::NAMED_NODE | code::KIND | code::INDEX => {}
                 _ => self.add_record((reader.entry_start - block.start) as u64),
             }
         }
@@ -118,7 +147,7 @@ impl<'m> Metadata<'m> {
     }
 
     /// Reads an item's record and returns its code, unless it is far too long for `most` fields.
-    fn read(&mut self, id: u64, most: usize) -> Option<u32> {
+    pub fn read(&mut self, id: u64, most: usize) -> Option<u32> {
         const WIDEST_FIELD: usize = 78;
         let (Item::Record { block, offset }, table) = self.item(id)? else { return None };
         let (block, abbreviations) = &table.blocks[block as usize];
@@ -151,6 +180,12 @@ impl<'m> Metadata<'m> {
             _ => return None,
         }
         Some(first..out.len())
+    }
+
+    /// Where a string lies in the input.
+    pub fn string_range(&self, id: u64) -> Option<Range<usize>> {
+        let Item::String { start, end } = self.item(id)?.0 else { return None };
+        Some(start as usize..end as usize)
     }
 
     /// Whether an item is this string.

@@ -9,30 +9,35 @@ mod body;
 mod calls;
 mod codes;
 mod constants;
+mod debug;
 mod globals;
 mod instructions;
 mod labels;
 mod metadata;
+mod nodes;
 mod outline;
 mod stream;
 mod types;
 mod values;
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 pub(crate) use body::{Scratch, decode};
 use codes::block;
 use constants::ConstantReader;
 use labels::Labels;
 use metadata::Metadata;
+pub(crate) use nodes::NodeScratch;
 use outline::Outline;
 use stream::{Block, Record, Stream, bytes_of};
 use types::TypeList;
 use values::{Slot, Values};
 
 use crate::annotations::{self, Annotation};
+use crate::debug::NodeId;
 use crate::module::{ChooseLayout, Source};
-use crate::{Body, DataLayout, Error, Module, Result, Scope, SyncScope, Types};
+use crate::{Body, DataLayout, Error, GlobalId, Module, Result, Scope, SyncScope, Types};
 
 /// The largest input. Bit positions and table sizes that follow from it fit their types.
 const MOST_BYTES: usize = 1 << 30;
@@ -56,6 +61,10 @@ pub(crate) struct Index<'a> {
     signatures: Vec<u64>,
     /// By the file's own data layout: records leave it out.
     alloca_space: u32,
+    /// Beside each body, its own metadata, which the thread that decodes it with its debug information puts here.
+    body_metadata: Vec<OnceLock<metadata::Table>>,
+    pub debug_units: Vec<NodeId>,
+    pub debug_attachments: Vec<(GlobalId, NodeId)>,
 }
 
 pub(crate) fn is_bitcode(input: &[u8]) -> bool {
@@ -114,6 +123,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         index.metadata.load(&outline.stream, block, record)?;
     }
     (index.stream, index.bodies) = (outline.stream, outline.bodies);
+    index.find_debug_nodes(&module);
     module.flags = index.read_flags(&module, record)?;
     let annotations = index.read_annotations(&module, record)?;
     annotations::upgrade(&mut module, annotations)?;
@@ -139,6 +149,21 @@ impl Index<'_> {
             self.bundle_tags.push(bytes_of(tag).collect());
             Ok(())
         })
+    }
+
+    fn find_debug_nodes(&mut self, module: &Module<'_>) {
+        self.debug_units = self.metadata.units.iter().map(|unit| self.node_id(0, unit.wrapping_add(1))).collect();
+        if self.debug_units.is_empty() {
+            return;
+        }
+        self.body_metadata.resize_with(self.bodies.len(), OnceLock::new);
+        let scope = Scope { module, body: &Body::default() };
+        let attachments = self.metadata.debug_attachments.iter().filter_map(|&(value, node)| {
+            let (constant, _) = scope.constant(self.values.get(value as usize)?.value)?;
+            let crate::ConstantKind::Global(global) = constant.kind else { return None };
+            Some((global, self.node_id(0, node.wrapping_add(1))))
+        });
+        self.debug_attachments = attachments.collect();
     }
 
     fn read_flags(&self, module: &Module<'_>, record: &mut Record) -> Result<Vec<(String, u64)>> {

@@ -7,6 +7,7 @@ use super::cursor::{Cursor, Name, error_at};
 use super::locals::{ForwardUse, Local, Locals};
 use super::parser::Parser;
 use super::{BodyPlace, Index, Scratch};
+use crate::debug::NodeId;
 use crate::{BlockId, Body, Error, Flags, GlobalId, Inst, Module, Op, Result, Span, Type, Value};
 
 /// Reads the body of a defined function.
@@ -14,6 +15,7 @@ pub(crate) fn decode<'a>(
     module: &Module<'a>,
     index: &Index<'a>,
     function: GlobalId,
+    reads_debug: bool,
     scratch: &mut Scratch,
     body: &mut Body,
 ) -> Result<()> {
@@ -23,6 +25,10 @@ pub(crate) fn decode<'a>(
     scratch.locals.reset(place.end - place.parameters);
     scratch.stacks.types.clear();
     scratch.stacks.values.clear();
+    let attached = index.debug_attachments.binary_search_by_key(&function, |attachment| attachment.0).ok();
+    body.debug.subprogram = attached.filter(|_| reads_debug).map_or(NodeId::NONE, |at| index.debug_attachments[at].1);
+    (scratch.debug.is_wanted, scratch.debug.latest) = (body.debug.subprogram != NodeId::NONE, NodeId(u64::MAX));
+    scratch.debug.names.clear();
 
     let mut parser = Parser::new(&index.symbols, &module.layout);
     parser.cursor = Cursor { input: &index.symbols.input[..place.end], at: place.parameters };
@@ -31,7 +37,7 @@ pub(crate) fn decode<'a>(
     (parser.types, parser.pool, parser.stacks) =
         (take(&mut body.types), take(&mut body.constants), take(&mut scratch.stacks));
 
-    let mut reader = BodyReader { parser, locals: &mut scratch.locals, body };
+    let mut reader = BodyReader { parser, locals: &mut scratch.locals, debug: &mut scratch.debug, body };
     let result = reader.read(function, place);
     let Parser { types, pool, stacks, .. } = reader.parser;
     (body.types, body.constants, scratch.stacks) = (types, pool, stacks);
@@ -41,7 +47,8 @@ pub(crate) fn decode<'a>(
 /// While it reads, the parser holds the body's types and constants.
 pub(super) struct BodyReader<'p, 'a> {
     pub parser: Parser<'p, 'a>,
-    locals: &'p mut Locals,
+    pub locals: &'p mut Locals,
+    pub debug: &'p mut super::debug::Buffers,
     pub body: &'p mut Body,
 }
 
@@ -60,6 +67,7 @@ impl<'a> BodyReader<'_, 'a> {
         self.parser.expect_end()?;
         self.body.block_starts.push(self.body.insts.len() as u32);
         self.resolve_forward_uses()?;
+        self.resolve_records();
         self.resolve_taken_labels(function)
     }
 
@@ -99,8 +107,11 @@ impl<'a> BodyReader<'_, 'a> {
                 name = Some(parser.name(b'%')?);
                 parser.expect(b'=')?;
             } else if parser.rest().starts_with(b"#dbg_") {
-                parser.skip_token()?;
-                parser.skip_arguments()?;
+                if self.debug.is_wanted {
+                    self.debug_record();
+                }
+                self.parser.skip_token()?;
+                self.parser.skip_arguments()?;
                 continue;
             }
             let Some(inst) = self.instruction()? else { continue };
@@ -234,7 +245,7 @@ impl<'a> BodyReader<'_, 'a> {
         Ok(())
     }
 
-    fn name_at(&self, offset: usize) -> Result<Name<'a>> {
+    pub fn name_at(&self, offset: usize) -> Result<Name<'a>> {
         Cursor { input: self.parser.symbols.input, at: offset }.name(b'%')
     }
 

@@ -19,8 +19,11 @@ impl BodyReader<'_, '_> {
 
         let callee = parser.rest();
         if callee.starts_with(b"@llvm.dbg.") && ty == Type::VOID && matches!(op, Op::Call(_)) {
-            parser.skip_token()?;
-            parser.skip_arguments()?;
+            if self.debug.is_wanted {
+                self.debug_record();
+            }
+            self.parser.skip_token()?;
+            self.parser.skip_arguments()?;
             return self.call_attributes().map(|_| None);
         }
         if parser.eat_word(b"asm") {

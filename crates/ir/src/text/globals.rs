@@ -11,6 +11,7 @@ use super::parser::Parser;
 use super::symbols::{Names, Symbols};
 use super::{BodyPlace, Index, keywords};
 use crate::annotations::{self, Annotation};
+use crate::debug::NodeId;
 use crate::module::{ChooseLayout, Source};
 use crate::{
     Comdat, CompoundKind, Function, FunctionAttributes, Global, GlobalKind, Linkage, Module, ParamAttributes, Position,
@@ -39,17 +40,25 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
     symbols.find_taken_labels(&outline)?;
     let function_attributes = attribute_groups(&mut symbols, &outline)?;
     let comdats = outline.all(Kind::Comdat).map(|entity| comdat(entity.cursor(input))).collect::<Result<_>>()?;
-    let (flags, annotations) = named_metadata(&symbols, &outline)?;
+    let (flags, annotations, debug_units) = named_metadata(&symbols, &outline)?;
 
     let parser = Parser::new(&symbols, &layout);
-    let mut reader = GlobalReader { parser, function_attributes, parameter_attributes: Vec::new(), bodies: Vec::new() };
+    let mut reader = GlobalReader {
+        parser,
+        function_attributes,
+        parameter_attributes: Vec::new(),
+        bodies: Vec::new(),
+        debug_nodes: Vec::new(),
+    };
     reader.parser.define_types(&outline.all(Kind::Type).collect::<Vec<_>>())?;
     let mut globals = Vec::with_capacity(entities.len());
-    for entity in entities {
+    let mut debug_attachments = Vec::new();
+    for (id, entity) in (0..).map(crate::GlobalId).zip(entities) {
         globals.push(reader.global(entity)?);
+        debug_attachments.extend(reader.debug_nodes.drain(..).map(|node| (id, node)));
     }
 
-    let GlobalReader { mut parser, function_attributes, mut parameter_attributes, bodies } = reader;
+    let GlobalReader { mut parser, function_attributes, mut parameter_attributes, bodies, .. } = reader;
     let undeclared = parser.declare_intrinsics(&bodies, &mut globals, &mut parameter_attributes)?;
     let Parser { types, pool: constants, named_types, .. } = parser;
     let named_types = named_types.into_owned();
@@ -66,7 +75,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         function_attributes,
         parameter_attributes,
         flags,
-        source: Source::Text(Box::new(Index { symbols, named_types, bodies })),
+        source: Source::Text(Box::new(Index { symbols, named_types, bodies, debug_units, debug_attachments })),
     };
     annotations::upgrade(&mut module, annotations)?;
     Ok(module)
@@ -153,8 +162,8 @@ fn comdat(mut cursor: Cursor<'_>) -> Result<Comdat<'_>> {
 
 type ModuleFlags = Vec<(String, u64)>;
 
-fn named_metadata(symbols: &Symbols<'_>, outline: &Outline) -> Result<(ModuleFlags, Vec<Annotation>)> {
-    let (mut flags, mut annotations) = (Vec::new(), Vec::new());
+fn named_metadata(symbols: &Symbols<'_>, outline: &Outline) -> Result<(ModuleFlags, Vec<Annotation>, Vec<NodeId>)> {
+    let (mut flags, mut annotations, mut units) = (Vec::new(), Vec::new(), Vec::new());
     for entity in outline.all(Kind::NamedMetadata) {
         let mut cursor = entity.cursor(symbols.input);
         let name = cursor.run(cursor.at + 1);
@@ -164,11 +173,13 @@ fn named_metadata(symbols: &Symbols<'_>, outline: &Outline) -> Result<(ModuleFla
             symbols.module_flags(cursor, &mut flags)?;
         } else if name == b"nvvm.annotations" {
             symbols.annotations(cursor, &mut annotations)?;
+        } else if name == b"llvm.dbg.cu" {
+            units.extend(symbols.list(symbols.node_id(cursor)).unwrap_or_default());
         }
         cursor.skip_node()?;
         cursor.expect_end()?;
     }
-    Ok((flags, annotations))
+    Ok((flags, annotations, units))
 }
 
 /// A global with nothing said about it.
@@ -210,6 +221,8 @@ struct GlobalReader<'p, 'a> {
     function_attributes: Vec<FunctionAttributes<'a>>,
     parameter_attributes: Vec<ParamAttributes>,
     bodies: Vec<BodyPlace>,
+    /// The `!dbg` nodes of the global in hand.
+    debug_nodes: Vec<NodeId>,
 }
 
 impl<'a> GlobalReader<'_, 'a> {
@@ -337,7 +350,9 @@ impl<'a> GlobalReader<'_, 'a> {
         } else if parser.eat_word(b"partition") || parser.eat_word(b"code_model") {
             parser.raw_string()?;
         } else if parser.peek() == b'!' {
-            parser.attachment()?;
+            if let (b"dbg", node) = parser.attachment()? {
+                self.debug_nodes.push(parser.symbols.node_id(node));
+            }
         } else if !parser.eat_word(b"comdat") {
             return Ok(false);
         } else if parser.eat(b'(') {

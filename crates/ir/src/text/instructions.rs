@@ -56,7 +56,7 @@ impl<'a> BodyReader<'_, 'a> {
             }
             Op::Call(_) | Op::Invoke(_) | Op::CallBr(_) => match self.call(&mut op, word)? {
                 Some(ty) => ty,
-                None => return self.attachments(op, first).map(|_| None),
+                None => return self.attachments(Op::Argument, first).map(|_| None),
             },
             &mut binary if keywords::is_binary(binary) => self.two_operands()?,
             &mut cast if keywords::is_cast(cast) => {
@@ -321,11 +321,12 @@ impl<'a> BodyReader<'_, 'a> {
         }
     }
 
-    /// Reads the metadata after an instruction whose operands start at `first`.
+    /// Reads the metadata after an instruction whose operands start at `first`. One that is dropped is an `Argument`.
     fn attachments(&mut self, op: Op, first: usize) -> Result<Flags> {
         let mut flags = Flags::empty();
         while self.parser.eat(b',') {
             match self.parser.attachment()? {
+                (b"dbg", node) if self.debug.is_wanted && op != Op::Argument => self.locate(node),
                 (b"invariant.load", _) => flags |= Flags::INVARIANT,
                 (b"nontemporal", _) => flags |= Flags::NONTEMPORAL,
                 (b"llvm.loop", node) if op.is_terminator() && self.parser.symbols.forbids_unrolling(node) => {

@@ -8,6 +8,7 @@ mod body;
 mod calls;
 mod constants;
 mod cursor;
+mod debug;
 mod floats;
 mod globals;
 mod instructions;
@@ -17,6 +18,8 @@ mod keywords;
 mod locals;
 mod metadata;
 mod modifiers;
+mod node_words;
+mod nodes;
 mod outline;
 mod parser;
 mod symbols;
@@ -25,7 +28,8 @@ mod types;
 pub(crate) use body::decode;
 pub(crate) use globals::read;
 
-use crate::Type;
+use crate::debug::NodeId;
+use crate::{GlobalId, Type};
 
 /// What decoding a body needs from the rest of the input.
 #[derive(Debug)]
@@ -34,6 +38,9 @@ pub(crate) struct Index<'a> {
     /// The meaning of each type name.
     named_types: Vec<Type>,
     bodies: Vec<BodyPlace>,
+    pub debug_units: Vec<NodeId>,
+    /// By rising global.
+    pub debug_attachments: Vec<(GlobalId, NodeId)>,
 }
 
 /// The offsets of a definition's `(`, of its `{` and of its end.
@@ -49,4 +56,5 @@ struct BodyPlace {
 pub(crate) struct Scratch {
     stacks: parser::Stacks,
     locals: locals::Locals,
+    debug: debug::Buffers,
 }

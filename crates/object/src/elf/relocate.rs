@@ -149,6 +149,7 @@ impl Relocator<'_> {
         let place = match target {
             Target::Symbol(index) => symbols[self.layout.object.canonical(index) as usize].place,
             Target::Pool => symbols[owner as usize].pool,
+            Target::Label { function, label: crate::fragment::START_LABEL } => symbols[function as usize].place,
             Target::Label { function, label } => {
                 let placed = &symbols[function as usize];
                 if let Some(fragment) = placed.fragment.filter(|_| !self.labels.contains_key(&(function, label))) {

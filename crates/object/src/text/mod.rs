@@ -227,6 +227,9 @@ impl Writer<'_> {
     fn function(&mut self, symbol: u32, sections: [u32; 2], align: u8, fragment: &Fragment) -> Result<(), Error> {
         self.enter(sections[0], align.max(fragment.align), symbol)?;
         self.binding(symbol);
+        if fragment.source.is_some() {
+            self.target(Target::start_of(symbol), symbol).text(":\n");
+        }
         self.name(symbol).text(if fragment.unwinds { ":\n\t.cfi_startproc\n" } else { ":\n" });
         if let Some(handlers) = fragment.handlers {
             // Signed four-byte distances; the first leads to a pointer.
