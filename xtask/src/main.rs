@@ -2,6 +2,7 @@
 
 mod bench;
 mod process;
+mod selfhost;
 mod tools;
 
 use std::process::ExitCode;
@@ -15,6 +16,8 @@ Usage: cargo xtask <task>
 
   test [FILTER]   install missing tools, then run rustfmt, clippy and the tests
   gpu             run the NVPTX tests on an NVIDIA GPU (sm_90 or later) too, and compare with the simulator
+  selfhost        compile tercet with tercet for AArch64, and compare that build's output with the host's;
+                  TERCET_RUST may name the prefix of a Rust toolchain that has the AArch64 standard library
   bench           measure tercet beside llc-22 on real programs, as Markdown tables
     --only NAME     one of sqlite, lua, zstd, bzip2 and nvptx; may be repeated
     --rounds N      how often to compile each; the quickest round counts (default: 3)
@@ -35,6 +38,7 @@ fn dispatch(arguments: &[String]) -> Result<()> {
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => test(rest),
         Some(("gpu", [])) => gpu(),
+        Some(("selfhost", [])) => selfhost::selfhost(),
         Some(("bench", rest)) => bench::bench(rest),
         Some(("help" | "--help" | "-h", _)) => {
             println!("{USAGE}");

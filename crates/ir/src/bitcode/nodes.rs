@@ -41,7 +41,7 @@ fn layout(code: u32, marks: u64, length: usize) -> (Kind, &'static [Cell]) {
         13 => (Kind::Subrange, &[Id(Subject), Id(Second), Id(Third)]),
         14 if marks & 4 != 0 => (Kind::Enumerator, &[Plain(Size), Id(Name), Plain(Number)]),
         14 => (Kind::Enumerator, &[Plain(Number), Id(Name)]),
-        15 => (Kind::BasicType, &[Plain(Tag), Id(Name), Plain(Size), Plain(Align), Plain(Number)]),
+        15 => (Kind::BasicType, &[Plain(Tag), Id(Name), Plain(Size), Plain(Align), Plain(Number), Plain(Flags)]),
         16 => (Kind::File, &[Id(Name), Id(LinkageName)]),
         17 => (Kind::DerivedType, &[
             Plain(Tag), Id(Name), Id(File), Plain(Line), Id(Scope), Id(Type), Plain(Size), Plain(Align), Plain(Offset),

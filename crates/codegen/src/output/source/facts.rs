@@ -99,12 +99,16 @@ pub fn read_records(cx: &mut Context<'_>) {
     }
     let (mut facts, mut reader) = (Facts::default(), Reader::new(cx.shared.module));
     let (mut variables, mut expressions) = (FxHashMap::default(), FxHashMap::default());
+    // Text spells an expression out at each use, so equal ones are found by their contents.
+    let mut by_contents = FxHashMap::default();
     let mut expression_of = |facts: &mut Facts, id: NodeId| {
         *expressions.entry(id).or_insert_with(|| {
-            let start = facts.operations.len();
-            let (outcome, bits) = encode(&reader.expression(id).unwrap_or([0][..].into()), &mut facts.operations);
-            facts.expressions.push(Expression { outcome, bits, operations: start..facts.operations.len() });
-            facts.expressions.len() as u32 - 1
+            *by_contents.entry(reader.expression(id)).or_insert_with_key(|operations| {
+                let start = facts.operations.len();
+                let (outcome, bits) = encode(operations.as_deref().unwrap_or(&[0]), &mut facts.operations);
+                facts.expressions.push(Expression { outcome, bits, operations: start..facts.operations.len() });
+                facts.expressions.len() as u32 - 1
+            })
         })
     };
     let is_alloca = |value: Value| match value.kind() {

@@ -68,6 +68,8 @@ pub struct Follower {
     /// The operands before allocation, and for each register the one that it is a copy of, if that is followed.
     operands: Vec<Operand>,
     values: Vec<Reg>,
+    /// For each register that is a phi, its block.
+    phi_blocks: Vec<Block>,
     /// The facts that hold, each with its place and the step from which it is there.
     current: Vec<(u32, Option<(Place, u32)>)>,
     copies: Vec<(Place, Reg)>,
@@ -76,6 +78,10 @@ pub struct Follower {
     exit_copies: Vec<(Place, Reg)>,
     /// By position, the registers that a block writes.
     written: Vec<u128>,
+    /// By position, the part of `demanded` that must be in place at the top of a block.
+    demands: Vec<Range<usize>>,
+    demanded: Vec<(Place, Reg)>,
+    clobbered: rustc_hash::FxHashMap<u8, u128>,
     slot_changes: Vec<Changes>,
     variable_changes: Vec<Changes>,
     /// For each fact, its latest span.
@@ -93,7 +99,11 @@ pub fn before_allocation(cx: &mut Context<'_>) {
         return;
     }
     let mut originals: Vec<Reg> = (0..f.reg_count() as u32).map(Reg).collect();
+    refill(&mut follower.phi_blocks, f.reg_count(), Block::NONE);
     for inst in cx.flow.order.iter().flat_map(|&block| f.insts(block)) {
+        if f.opcode(inst).is_phi() {
+            follower.phi_blocks[f.reg(inst, 0).index()] = f.block_of(inst);
+        }
         if let (COPY | SUBREG_TO_REG, &[Operand::Virtual { reg: copy, .. }, Operand::Virtual { reg, .. }]) =
             (f.opcode(inst), f.operands(inst))
         {
@@ -126,14 +136,20 @@ pub fn after_allocation(cx: &mut Context<'_>, registers: &Registers) {
     walk.survey(&cx.body.block_starts);
     for &block in &flow.order {
         let mut exit = walk.enter(block, &cx.body.block_starts);
+        let mut upcoming = None;
         for inst in f.insts(block) {
-            let source = f.source_of(inst);
-            if exit.sources.contains(&source) && !cx.debug.glue.contains(&inst.0) {
-                while facts.passing.get(exit.next_fact).is_some_and(|fact| fact.0 <= source) {
+            // What the allocator adds before an instruction belongs to it.
+            if upcoming.is_none() {
+                upcoming =
+                    std::iter::successors(Some(inst), |&inst| f.next(inst)).find(|own| !cx.debug.glue.contains(&own.0));
+                let source = upcoming.map(|own| f.source_of(own)).filter(|source| exit.sources.contains(source));
+                while facts.passing.get(exit.next_fact).is_some_and(|fact| Some(fact.0) <= source) {
                     walk.assert(exit.next_fact as u32);
                     exit.next_fact += 1;
                 }
+                upcoming = upcoming.or(Some(Inst::NONE));
             }
+            upcoming.take_if(|own| *own == inst);
             walk.instruction(inst);
         }
         walk.leave(exit);
@@ -179,36 +195,72 @@ impl Walk<'_> {
         refill(&mut self.state.latest, self.facts.passing.len(), u32::MAX);
         refill(&mut self.state.slot_changes, self.f.frame.objects.len(), Changes::NONE);
         refill(&mut self.state.variable_changes, self.facts.variables.len(), Changes::NONE);
-        self.state.written.clear();
+        refill(&mut self.state.written, self.flow.order.len(), 0);
+        refill(&mut self.state.demands, self.flow.order.len(), 0..0);
+        self.state.demanded.clear();
         self.state.exits.clear();
         self.state.exit_facts.clear();
         self.state.exit_copies.clear();
-        let (widest, mut clobbered) = (self.f.machine.classes.iter().max_by_key(|class| class.unit_bytes), None);
-        for (position, &block) in (0..).zip(&self.flow.order) {
-            let mut written = 0;
-            for inst in self.f.insts(block).filter(|_| self.flow.loop_of(block).is_some()) {
-                written = self.f.operand_range(inst).fold(written, |all, at| all | self.written_by(at));
-                for &operand in self.f.operands(inst) {
-                    if let (Operand::Clobbers(index), Some(class)) = (operand, widest) {
-                        let lost = (0..128).map(PhysReg).filter(|&register| {
-                            self.register(register).is_some() && !(self.registers.survives)(index, class, register)
-                        });
-                        let known = clobbered.filter(|known: &(u8, u128)| known.0 == index);
-                        written |= clobbered.insert(known.unwrap_or_else(|| (index, lost.map(bit).sum()))).1;
-                    }
-                }
-                if self.f.opcode(inst) == SPILL {
-                    self.state.slot_changes[self.f.operand(inst, 1).slot().0 as usize].note(position);
-                }
-            }
-            self.state.written.push(written);
-        }
+        (0..self.flow.order.len() as u32).rev().for_each(|position| self.survey_block(position));
         for &(before, fact) in &self.facts.passing {
             let block = Block(block_starts.partition_point(|&start| start <= before).saturating_sub(1) as u32);
             if block.index() + 1 < block_starts.len() && self.flow.reaches(block) {
                 self.state.variable_changes[fact.variable as usize].note(self.flow.position(block));
             }
         }
+    }
+
+    fn clobbered(&mut self, index: u8) -> u128 {
+        let (registers, classes) = (self.registers, self.f.machine.classes);
+        *self.state.clobbered.entry(index).or_insert_with(|| {
+            let is_lost =
+                |&register: &PhysReg| classes.iter().any(|class| !(registers.survives)(index, class, register));
+            (0..128)
+                .map(PhysReg)
+                .filter(|&register| (registers.number)(register).is_some())
+                .filter(is_lost)
+                .map(bit)
+                .sum()
+        })
+    }
+
+    /// A register that is read before it is written, here or in a later block, holds its value at the top of this one.
+    /// Only that finds phis.
+    fn survey_block(&mut self, position: u32) {
+        let (f, block, start, mut written) = (self.f, self.flow.order[position as usize], self.state.demanded.len(), 0);
+        let demand = |all: &mut Vec<(Place, Reg)>, written: u128, (place, value): (Place, Reg)| {
+            let is_intact = matches!(place, Place::Register(register, _) if written & bit(register) == 0);
+            if is_intact && all[start..].iter().all(|known| known.0 != place) {
+                all.push((place, value));
+            }
+        };
+        for inst in f.insts(block) {
+            for at in f.operand_range(inst) {
+                if let Some((place, value, false)) = self.value_at(at) {
+                    demand(&mut self.state.demanded, written, (place, value));
+                }
+            }
+            for at in f.operand_range(inst) {
+                written |= match f.all_operands()[at] {
+                    Operand::Clobbers(index) => self.clobbered(index),
+                    _ => self.written_by(at),
+                };
+            }
+            if f.opcode(inst) == SPILL {
+                self.state.slot_changes[f.operand(inst, 1).slot().0 as usize].note(position);
+            }
+        }
+        // A successor that closes a loop has no demands yet.
+        for edge in self.flow.successors(block) {
+            for index in self.state.demands[self.flow.position(edge.block) as usize].clone() {
+                let later = self.state.demanded[index];
+                if self.state.phi_blocks[later.1.index()] != edge.block {
+                    demand(&mut self.state.demanded, written, later);
+                }
+            }
+        }
+        self.state.written[position as usize] = written;
+        self.state.demands[position as usize] = start..self.state.demanded.len();
     }
 
     fn enter(&mut self, block: Block, block_starts: &[u32]) -> Exit {
@@ -243,26 +295,11 @@ impl Walk<'_> {
             (exit.sources, exit.next_fact) = (start..end, facts.partition_point(|fact| fact.0 < start));
         }
         (0..state.current.len()).for_each(|index| self.settle(index));
-        self.look_ahead(block);
-        exit
-    }
-
-    /// A register that is read before it is written has held its value since the top. Only this finds phis.
-    fn look_ahead(&mut self, block: Block) {
-        let mut written = 0;
-        for inst in self.f.insts(block) {
-            if self.f.operands(inst).iter().any(|operand| matches!(operand, Operand::Clobbers(_))) {
-                break;
-            }
-            for position in self.f.operand_range(inst) {
-                if let Some((place @ Place::Register(register, _), value, false)) = self.value_at(position)
-                    && written & bit(register) == 0
-                {
-                    self.learn(place, value);
-                }
-            }
-            written = self.f.operand_range(inst).fold(written, |all, at| all | self.written_by(at));
+        for index in self.state.demands[position as usize].clone() {
+            let (place, value) = self.state.demanded[index];
+            self.learn(place, value);
         }
+        exit
     }
 
     fn leave(&mut self, mut exit: Exit) {
