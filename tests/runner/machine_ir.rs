@@ -111,6 +111,7 @@ fn refusals(scratch: &Scratch) -> Result<()> {
     scratch.write("newer.mir", text.replace("format: 1", "format: 2"))?;
     scratch.write("unknown.mir", text.replace("RET_ReallyLR", "LEAVE"))?;
     scratch.write("undefined.mir", text.replace("BL @less", "BL @more"))?;
+    scratch.write("theirs.mir", "name: f\nbody: |\n  bb.0:\n")?;
     scratch.write("circle", "@circle")?;
     for (line, wanted) in [
         ("in.ll -stop-after=nothing", "has no pass \"nothing\""),
@@ -122,6 +123,7 @@ fn refusals(scratch: &Scratch) -> Result<()> {
         ("selected.mir -start-after=regalloc", "needs regalloc first"),
         ("selected.mir -start-after=hoist -stop-after=combine", "lies before"),
         ("selected.mir -run-pass=hoist -stop-after=hoist", "cannot go with"),
+        ("theirs.mir -mtriple=nvptx64", "only the machine IR that tercet writes"),
         ("newer.mir", "only format version 1"),
         ("unknown.mir", ":5: error: in @main: the opcode `LEAVE`"),
         ("undefined.mir", "@more is not defined"),

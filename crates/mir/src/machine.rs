@@ -41,7 +41,7 @@ pub struct Machine {
     pub operand_class: fn(Opcode, usize) -> Option<Class>,
     /// LLVM's name for the low part of a wider register that this class covers.
     pub subregister_name: fn(Class) -> &'static str,
-    /// LLVM's spelling of a symbol modifier, or nothing.
+    /// LLVM's spelling of a symbol modifier, with or without `target-flags(…) ` around it, or nothing.
     pub modifier_name: fn(u8) -> &'static str,
     /// Checks a target instruction's operands against its row.
     pub check: fn(&Function, Inst) -> Result<(), String>,

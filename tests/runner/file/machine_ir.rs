@@ -69,7 +69,8 @@ pub fn trials(name: &str, path: &Path) -> Vec<Trial> {
             runnable().map(|file| trial(format!("mir::from-llc::{name}"), move |scratch| file.take_over(scratch))),
         );
     }
-    for gpu in GPUS {
+    // The two NVPTX targets have the same passes.
+    for gpu in GPUS.iter().filter(|gpu| gpu.name != "nvptx") {
         trials.extend(read().filter(|file| file.suits(gpu) && !file.is_c()).map(|file| {
             trial(format!("mir::{}::{name}", gpu.name), move |scratch| {
                 file.resume_everywhere(scratch, &file.path, gpu.flags, Link::Fixed)
@@ -82,7 +83,8 @@ pub fn trials(name: &str, path: &Path) -> Vec<Trial> {
 impl TestFile {
     /// Each pass gets the text that the one before it wrote, which must also read back as itself.
     fn resume_everywhere(&self, scratch: &Scratch, module: &Path, target_flags: &[&str], link: Link) -> Result<()> {
-        for level in &self.directives.levels {
+        // C files are large, and the optimizing list has all that the quick one has.
+        for level in self.directives.levels.iter().filter(|level| !self.is_c() || *level == "-O2") {
             let run = |input: &Path, flags: &[&str]| {
                 let mut command = compiler::command(scratch);
                 command

@@ -63,6 +63,10 @@ fn reads_float_control(opcode: &str) -> bool {
 }
 
 impl Dialect for Llvm {
+    fn reads_llvm(&self) -> bool {
+        true
+    }
+
     fn constrain(&self, f: &Function, blocks: &[Block], names: &mut [&'static str]) {
         let mut excluded = vec![0; names.len()];
         for inst in blocks.iter().flat_map(|&block| f.insts(block)) {

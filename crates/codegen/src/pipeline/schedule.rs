@@ -13,6 +13,7 @@ const OTHER_NAMES: &[(&str, &[&str])] = &[
     ("combine", &["machine-cse", "aarch64-prelegalizer-combiner", "aarch64-postlegalizer-combiner"]),
     ("merge-bytes", &["loadstore-opt"]),
     ("split-offsets", &["separate-const-offset-from-gep"]),
+    ("si-fix-sgpr-copies", &["regbankselect", "amdgpu-regbankselect"]),
     (SELECTION, &["finalize-isel", "aarch64-isel", "amdgpu-isel", "nvptx-isel"]),
     ("aarch64-peephole", &["peephole-opt", "aarch64-mi-peephole-opt"]),
     ("hoist", &["machinelicm", "early-machinelicm"]),
@@ -132,15 +133,15 @@ impl Schedule {
     pub fn list(&self) -> String {
         let mut text = format!("{:28} {:8} also answers to\n", "pass", "levels");
         for (index, step) in self.steps.iter().enumerate() {
-            let others = OTHER_NAMES.iter().flat_map(|row| row.1).chain(&["legalizer", "regbankselect"]).copied();
-            let is_here = |steps: Range<usize>| {
-                if steps == (1..1) && index == 0 { true } else { steps.start == index && steps != (1..1) }
-            };
-            let others: Vec<_> =
-                others.filter(|&name| name != step.title && self.find(name).is_ok_and(is_here)).collect();
-            let levels = [[""; 2], ["-O0", "-O2"]];
-            let levels = [false, true].map(|level| levels[usize::from(step.runs(level))][usize::from(level)]);
-            let line = format!("{:28} {:3} {:4} {}", step.title, levels[0], levels[1], others.join(" "));
+            let mut others: Vec<_> = OTHER_NAMES.iter().flat_map(|row| row.1).chain(&["legalizer"]).copied().collect();
+            others.retain(|&name| {
+                let is_here = |steps: Range<usize>| index == if steps == (1..1) { 0 } else { steps.start };
+                let is_one_targets = ["aarch64-", "amdgpu-", "nvptx-"].iter().any(|target| name.starts_with(target));
+                !is_one_targets && name != step.title && self.find(name).is_ok_and(is_here)
+            });
+            let level = |optimize, name| if step.runs(optimize) { name } else { "" };
+            let line =
+                format!("{:28} {:3} {:4} {}", step.title, level(false, "-O0"), level(true, "-O2"), others.join(" "));
             let _ = writeln!(text, "{}", line.trim_end());
         }
         text

@@ -34,6 +34,11 @@ impl Export<'_> {
 }
 
 pub trait Dialect: Sync {
+    /// Whether the rest says enough to read a function that is in LLVM's terms.
+    fn reads_llvm(&self) -> bool {
+        false
+    }
+
     /// Narrows the name of each register's class to what its instructions allow.
     fn constrain(&self, _f: &Function, _blocks: &[Block], _names: &mut [&'static str]) {}
 

@@ -23,7 +23,11 @@ pub struct Vocabulary<'a> {
 pub(super) fn modifier_name(machine: &Machine, modifier: u8) -> String {
     let name = (machine.modifier_name)(modifier);
     let is_taken = (0..modifier).any(|earlier| (machine.modifier_name)(earlier) == name);
-    if is_taken { format!("target-flags(tercet-{modifier}) ") } else { name.to_owned() }
+    match name {
+        _ if is_taken => format!("target-flags(tercet-{modifier}) "),
+        _ if name.is_empty() || name.starts_with("target-flags(") => name.to_owned(),
+        _ => format!("target-flags({name}) "),
+    }
 }
 
 impl<'a> Vocabulary<'a> {

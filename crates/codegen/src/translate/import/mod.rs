@@ -54,6 +54,9 @@ struct Importer<'i, 't, 'v> {
 }
 
 pub(crate) fn import(cx: &mut Context<'_>, document: &Document<'_>, vocabulary: &mut Vocabulary<'_>) -> Result<()> {
+    if !vocabulary.dialect.reads_llvm() {
+        return Err(Error::new("this target reads only the machine IR that tercet writes, which has `#: format`"));
+    }
     let mut listings = document.blocks()?;
     for listing in &mut listings {
         listing.statements.retain(|statement| !statement.opcode.starts_with("DBG_"));
