@@ -1,4 +1,5 @@
 ; Debug information as older front ends write it. See shapes.c for the comments that drive the debugger.
+; intrinsics.bc is this file through `llvm-as` of LLVM 14; later versions would turn the calls into records.
 ; GDB: break stop
 ; GDB: continue
 ; GDB: up

@@ -37,7 +37,7 @@ fn dump(scratch: &Scratch, object: &[u8]) -> Result<Vec<u8>> {
 fn build(scratch: &Scratch, source: &Path, level: &str, version: u8) -> Result<()> {
     if source.extension().is_some_and(|extension| extension == "ll") {
         std::fs::copy(source, scratch.path("module.ll"))?;
-        scratch.tool(&["llvm-as-22", "module.ll"]).succeed()?;
+        std::fs::copy(source.with_extension("bc"), scratch.path("module.bc"))?;
     } else {
         let mut clang = scratch.tool(&["clang-22", "-target", TRIPLE, "-c", "-emit-llvm", "-o", "module.bc", "-I"]);
         clang.args([&format!("{ROOT}/tests/support"), level, &format!("-gdwarf-{version}")]).arg(source).succeed()?;
