@@ -70,6 +70,7 @@ impl Compiler {
                 return Err(tercet_ir::Error::new("-filetype=hsaco is for AMDGPU; use -filetype=obj"));
             }
             Architecture::AArch64 => tercet_aarch64::compile(&module, &settings)?,
+            Architecture::Amdgpu { hsa } => tercet_amdgpu::compile(&module, &settings, hsa)?,
             Architecture::Nvptx { opencl, .. } => tercet_nvptx::compile(&module, &settings, opencl)?,
         };
         let bytes = match self.options.file_type {

@@ -7,6 +7,7 @@ use crate::Options;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Architecture {
     AArch64,
+    Amdgpu { hsa: bool },
     Nvptx { wide: bool, opencl: bool },
 }
 
@@ -30,12 +31,16 @@ impl Architecture {
                 ))),
                 None => Ok(Self::AArch64),
             },
+            "amdgcn" => match parts.find(|part| matches!(*part, "amdhsa" | "amdpal" | "mesa3d")) {
+                Some("amdhsa") | None => Ok(Self::Amdgpu { hsa: triple.contains("-amdhsa") }),
+                Some(system) => Err(Error::new(format!("the system {system} is not supported; use amdgcn-amd-amdhsa"))),
+            },
             name @ ("nvptx" | "nvptx64") => {
                 Ok(Self::Nvptx { wide: name == "nvptx64", opencl: parts.any(|part| part == "nvcl") })
             }
             "" => Err(Error::new("the module has no target triple; give one, such as -mtriple=aarch64-linux-gnu")),
             other => Err(Error::new(format!(
-                "the architecture {other:?} is not supported; these are: aarch64, nvptx, nvptx64"
+                "the architecture {other:?} is not supported; these are: aarch64, amdgcn, nvptx, nvptx64"
             ))),
         }
     }
@@ -43,6 +48,7 @@ impl Architecture {
     pub fn data_layout(self) -> &'static str {
         match self {
             Self::AArch64 => tercet_aarch64::DATA_LAYOUT,
+            Self::Amdgpu { .. } => tercet_amdgpu::DATA_LAYOUT,
             Self::Nvptx { wide: true, .. } => tercet_nvptx::DATA_LAYOUT_64,
             Self::Nvptx { wide: false, .. } => tercet_nvptx::DATA_LAYOUT_32,
         }

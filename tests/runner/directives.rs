@@ -70,7 +70,11 @@ impl Directives {
             ("TARGETS", "all") => {}
             ("TARGETS", _) => {
                 for name in words {
-                    let mut known = TARGETS.iter().map(|target| target.name).chain(GPUS.iter().map(|gpu| gpu.name));
+                    let mut known = TARGETS
+                        .iter()
+                        .map(|target| target.name)
+                        .chain(GPUS.iter().map(|gpu| gpu.name))
+                        .chain(["amdgpu"]);
                     ensure!(known.any(|known| known == name), "there is no target {name}");
                     self.targets.push(name);
                 }

@@ -88,8 +88,8 @@ impl TestFile {
     /// A file that names no target suits a GPU if it is IR with `CALL` or `ERROR` lines.
     fn suits(&self, gpu: &Gpu) -> bool {
         let Directives { targets, calls, errors, .. } = &self.directives;
-        targets.iter().any(|name| name == gpu.name)
-            || targets.is_empty() && !self.is_c() && calls.len() + errors.len() > 0
+        targets.iter().any(|name| gpu.is_named(name))
+            || targets.is_empty() && gpu.has_flat_pointers() && !self.is_c() && calls.len() + errors.len() > 0
     }
 
     fn check_on_gpu(&self, scratch: &Scratch, gpu: &Gpu) -> Result<()> {
@@ -107,9 +107,9 @@ impl TestFile {
         }
         // The text of a file for all targets is AArch64's.
         if *has_checks && !targets.is_empty() {
-            scratch.write("checked.ll", if runs { crate::gpu::with_harness(&module) } else { module })?;
+            scratch.write("checked.ll", if runs { gpu.with_harness(&module) } else { module })?;
             gpu.build(scratch, "checked.ll", &self.flags("-O2", Link::Fixed))?;
-            scratch.tool(&["FileCheck-22", "--input-file=text.ptx", "--dump-input=never"]).arg(&self.path).succeed()?;
+            scratch.tool(&["FileCheck-22", "--input-file=text.s", "--dump-input=never"]).arg(&self.path).succeed()?;
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Runs every test of the compiler as a whole. `tests/README.md` says how to write one.
 
+mod amdgpu;
 mod calls;
 mod command_line;
 mod compiler;
@@ -10,6 +11,7 @@ mod file;
 mod generated;
 mod gpu;
 mod machine_ir;
+mod nvptx;
 mod objects;
 mod scratch;
 mod target;

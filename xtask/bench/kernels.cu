@@ -2,8 +2,17 @@
 
 #define KERNEL __attribute__((global))
 #define SHARED __attribute__((shared))
+#ifdef __AMDGCN__
+#define THREAD int(__builtin_amdgcn_workitem_id_x())
+#define BLOCK int(__builtin_amdgcn_workgroup_id_x())
+#define __syncthreads()                                                                                                \
+  (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"), __builtin_amdgcn_s_barrier(),                                \
+   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"))
+#else
 #define THREAD __nvvm_read_ptx_sreg_tid_x()
 #define BLOCK __nvvm_read_ptx_sreg_ctaid_x()
+#endif
+
 
 template <class T, int N> KERNEL void multiply(const T *__restrict a, const T *__restrict b, T *c, int depth) {
   SHARED T left[4][16 * N], right[4][16 * N];

@@ -19,7 +19,7 @@ Usage: cargo xtask <task>
   selfhost        compile tercet with tercet for AArch64, and compare that build's output with the host's;
                   TERCET_RUST may name the prefix of a Rust toolchain that has the AArch64 standard library
   bench           measure tercet beside llc-22 on real programs, as Markdown tables
-    --only NAME     one of sqlite, lua, zstd, bzip2 and nvptx; may be repeated
+    --only NAME     one of sqlite, lua, zstd, bzip2, nvptx and amdgpu; may be repeated
     --rounds N      how often to compile each; the quickest round counts (default: 3)
     --compiler PATH measure this program instead of a fresh release build";
 

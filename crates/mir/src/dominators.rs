@@ -63,6 +63,11 @@ impl Dominators {
         flow.order[self.nodes[flow.position(block) as usize].parent as usize]
     }
 
+    /// The block's number in a preorder walk of the tree that visits children as they stand in the flow's order.
+    pub fn preorder(&self, flow: &Flow, block: Block) -> u32 {
+        self.nodes[flow.position(block) as usize].number
+    }
+
     /// Whether every path to `lower` leads through `upper`. A block dominates itself.
     #[inline]
     pub fn dominates(&self, flow: &Flow, upper: Block, lower: Block) -> bool {

@@ -88,6 +88,8 @@ pub struct Fragment {
     /// Read-only data that only this function uses, such as jump tables. It needs no relocation.
     pub pool: Vec<u8>,
     pub pool_align: u8,
+    /// What the target wants to know of the function when it merges the fragments, such as the registers that it uses.
+    pub summary: Option<Box<dyn std::any::Any + Send>>,
     /// What its inline assembly defines and refers to.
     pub assembly: Option<Box<crate::assembly::Assembly>>,
     /// AArch64: whether the return address is signed with the B key.

@@ -21,6 +21,8 @@ pub struct Machine {
     pub mapping_symbols: bool,
     /// The alignment, in bytes, that an integer variable gets at least if the input leaves the choice open.
     pub preferred_integer_align: u32,
+    /// The address space whose variables take no room in the file, because the target places them itself.
+    pub unplaced_space: Option<u32>,
     /// The first lines of assembly text.
     pub preamble: &'static str,
 }
@@ -73,5 +75,6 @@ pub const AARCH64: Machine = Machine {
     no_op: 0xd503_201f_u32.to_le_bytes(),
     mapping_symbols: true,
     preferred_integer_align: 4,
+    unplaced_space: None,
     preamble: "\t.arch\tarmv8.6-a+crc+lse+rcpc+fp16+fp16fml+aes+sha2+sha3+sm4+rng+memtag\n",
 };

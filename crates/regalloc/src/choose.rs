@@ -65,7 +65,11 @@ impl<const N: usize> Walk<'_, N> {
         if let Some(at) = self.place_in_tuple(reg, free) {
             return Some(at);
         }
-        if let Some((_, at)) = self.a.favourite.filter(|&(class, at)| class.0 == value.class && free.contains(at)) {
+        if let Some((_, at)) = self
+            .a
+            .favourite
+            .filter(|&(class, at)| class.0 == value.class && !value.global && !value.in_phi && free.contains(at))
+        {
             return Some(at);
         }
         let cheap = free.shun(self.registers.callee_saved).prefer(self.touched | self.registers.clobbers[0].wholly);

@@ -46,8 +46,8 @@ impl<const N: usize> Walk<'_, N> {
 
     fn place_in(&self, tuple: Reg, unit: u16, free: RegSet<N>) -> Option<PhysReg> {
         let own = |start: PhysReg| PhysReg(start.0 + unit);
-        if let Some(start) = self.begun_at(tuple) {
-            return Some(own(start)).filter(|&at| free.contains(at));
+        if let Some(at) = self.begun_at(tuple).map(own).filter(|&at| free.contains(at)) {
+            return Some(at);
         }
         let outer = self.tuple_of(tuple).map(|outer| (outer, u16::from(self.value(tuple).unit)));
         if let Some(at) = outer.and_then(|(outer, first)| self.place_in(outer, first + unit, free)) {

@@ -69,8 +69,8 @@ pub fn trials(name: &str, path: &Path) -> Vec<Trial> {
             runnable().map(|file| trial(format!("mir::from-llc::{name}"), move |scratch| file.take_over(scratch))),
         );
     }
-    // The two NVPTX targets have the same passes.
-    for gpu in GPUS.iter().filter(|gpu| gpu.name != "nvptx") {
+    // A vendor's processors share their passes, so one of each will do.
+    for gpu in GPUS.iter().filter(|gpu| matches!(gpu.name, "nvptx64" | "gfx900")) {
         trials.extend(read().filter(|file| file.suits(gpu) && !file.is_c()).map(|file| {
             trial(format!("mir::{}::{name}", gpu.name), move |scratch| {
                 file.resume_everywhere(scratch, &file.path, gpu.flags, Link::Fixed)

@@ -2,6 +2,7 @@
 
 mod builder;
 mod control_flow;
+mod divergence;
 mod float;
 mod idioms;
 mod integer;
@@ -39,6 +40,7 @@ const FAMILIES: &[Family] = &[
     ("idioms", 400, idioms::case),
     ("control-flow", 10, control_flow::case),
     ("vector-idioms", 200, vector_idioms::case),
+    ("divergence", 60, divergence::case),
 ];
 
 /// The families that are written a second time, for a processor with [`LATER_FEATURES`].
@@ -76,7 +78,14 @@ pub fn trials() -> Result<Vec<Trial>> {
             Subject::Gpu(gpu) => gpu.name,
         };
         let is_later = matches!(subject, Subject::LaterCpu(_));
-        for seed in seeds().context("TERCET_SEEDS must be a number, or a range such as 10..20")? {
+        let mut own = seeds().context("TERCET_SEEDS must be a number, or a range such as 10..20")?;
+        // AMD's processors are many and alike, so by default each has one seed of its own.
+        if let (Subject::Gpu(gpu), DEFAULT_SEEDS) = (subject, own.clone())
+            && let Some(number) = gpu.name.strip_prefix("gfx").and_then(|number| number.parse::<u64>().ok())
+        {
+            own = number + 1..number + 2;
+        }
+        for seed in own {
             for (stream, &(family, count, write)) in (0u64..).zip(FAMILIES) {
                 if is_later && !WITH_FEATURES.contains(&family) {
                     continue;
@@ -90,6 +99,13 @@ pub fn trials() -> Result<Vec<Trial>> {
                     let mut cases: Vec<_> = (0..count).map(|number| Builder::case(number, rng.fork(), write)).collect();
                     // A GPU has no library to do fp128 in.
                     cases.retain(|case| !matches!(subject, Subject::Gpu(_)) || !case.text.contains("fp128"));
+                    if matches!(subject, Subject::Gpu(gpu) if !gpu.has_flat_pointers()) {
+                        let needs_flat = |case: &Case| {
+                            case.text.contains(" = alloca") && family != "divergence"
+                                || ["@llvm.mem", "@llvm.masked"].iter().any(|name| case.text.contains(name))
+                        };
+                        cases.retain(|case| !needs_flat(case));
+                    }
                     for case in cases.iter_mut().filter(|_| is_later) {
                         case.text = case.text.replace("ptr %out) {", &format!("ptr %out) {LATER_FEATURES} {{"));
                     }
@@ -182,7 +198,10 @@ fn write_module(scratch: &Scratch, cases: &[Case]) -> Result<()> {
     for (name, size) in sizes {
         writeln!(text, "@{name} = constant i32 {size}")?;
     }
-    scratch.write("cases.ll", text)?;
+    scratch.write("cases.ll", &text)?;
+    if text.contains("%fuel = alloca") {
+        scratch.tool(&["opt-22", "-S", "-passes=mem2reg", "cases.ll", "-o", "cases.ll"]).succeed()?;
+    }
     scratch.write("inputs", cases.iter().map(|case| &case.rows[..]).collect::<Vec<_>>().concat())
 }
 
@@ -201,10 +220,14 @@ fn run(scratch: &Scratch, subject: Subject, target: &Target, object: &str, cases
 
 /// Each block runs one case, and each of its threads one row.
 fn simulate(scratch: &Scratch, gpu: &Gpu, level: &str, cases: &[Case]) -> Result<Vec<u8>> {
+    let (convention, [block, thread]) = match gpu.is_amd() {
+        true => ("amdgpu_kernel", ["amdgcn.workgroup.id", "amdgcn.workitem.id"]),
+        false => ("ptx_kernel", ["nvvm.read.ptx.sreg.ctaid", "nvvm.read.ptx.sreg.tid"]),
+    };
     let kernel = format!(
-        "define ptx_kernel void @rows(ptr %inputs, ptr %outputs) {{
-  %case = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
-  %thread = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+        "define {convention} void @rows(ptr %inputs, ptr %outputs) {{
+  %case = call i32 @llvm.{block}.x()
+  %thread = call i32 @llvm.{thread}.x()
   %input = getelementptr [{ROWS} x [{INPUT_BYTES} x i8]], ptr %inputs, i32 %case, i32 %thread
   %output = getelementptr [{ROWS} x [{OUTPUT_BYTES} x i8]], ptr %outputs, i32 %case, i32 %thread
   %entry = getelementptr ptr, ptr @cases, i32 %case
@@ -213,8 +236,25 @@ fn simulate(scratch: &Scratch, gpu: &Gpu, level: &str, cases: &[Case]) -> Result
   ret void
 }}"
     );
-    scratch.write("kernel.ll", [scratch.read("cases.ll")?, kernel.into_bytes()].concat())?;
+    let mut module = String::from_utf8(scratch.read("cases.ll")?)? + &kernel;
+    if !gpu.has_flat_pointers() {
+        module = in_global_memory(&module);
+    }
+    scratch.write("kernel.ll", module)?;
     let buffers = vec![scratch.read("inputs")?, vec![0; cases.len() * ROWS * OUTPUT_BYTES]];
-    let ptx = gpu.build(scratch, "kernel.ll", &[level])?;
-    Ok(crate::gpu::launch(&ptx, "rows", cases.len() as u32, ROWS as u32, buffers)?.swap_remove(1))
+    let code = gpu.build(scratch, "kernel.ll", &[level])?;
+    Ok(gpu.launch(&code, "rows", cases.len() as u32, ROWS as u32, buffers)?.swap_remove(1))
+}
+
+/// A module with every pointer and every variable in address space 1, where they are as wide as in 0.
+fn in_global_memory(module: &str) -> String {
+    let module = module.replace("ptr ", "ptr addrspace(1) ").replace("ptr,", "ptr addrspace(1),");
+    let module = module.replace("getelementptr addrspace(1)", "getelementptr");
+
+    let module = module.replace("x ptr]", "x ptr addrspace(1)]").replace("x ptr>", "x ptr addrspace(1)>");
+    let module = module.replace("ptr addrspace(1) @case", "ptr @case").replace("ptr @cases", "ptr addrspace(1) @cases");
+    let module = module
+        .replace("x ptr addrspace(1)] [", "x ptr] [")
+        .replace("%function = load ptr addrspace(1),", "%function = load ptr,");
+    module.replace("@cases = constant", "@cases = addrspace(1) constant")
 }

@@ -22,7 +22,7 @@ const LEVELS: [&str; 2] = ["-O2", "-O0"];
 
 struct Settings {
     programs: Vec<&'static Program>,
-    nvptx: bool,
+    gpus: Vec<&'static kernels::Gpu>,
     rounds: u32,
     compiler: Option<PathBuf>,
 }
@@ -55,9 +55,8 @@ pub fn bench(arguments: &[String]) -> Result<()> {
         });
         tables += &report::tables(level, &rows.collect::<Result<Vec<_>>>()?);
     }
-    if settings.nvptx {
-        tools::install_missing(&[tools::FOR_PTX])?;
-        tables += &kernels::table(&compilers, settings.rounds)?;
+    for gpu in settings.gpus {
+        tables += &kernels::table(gpu, &compilers, settings.rounds)?;
     }
     print!("{tables}");
     Ok(())
@@ -65,23 +64,26 @@ pub fn bench(arguments: &[String]) -> Result<()> {
 
 impl Settings {
     fn parse(arguments: &[String]) -> Result<Self> {
-        let mut settings = Self { programs: Vec::new(), nvptx: false, rounds: 3, compiler: None };
+        let mut settings = Self { programs: Vec::new(), gpus: Vec::new(), rounds: 3, compiler: None };
         let mut words = arguments.iter();
         while let Some(flag) = words.next() {
             let mut value = || words.next().with_context(|| format!("{flag} needs a value"));
             match flag.as_str() {
-                "--only" => match value()?.as_str() {
-                    "nvptx" => settings.nvptx = true,
-                    name => settings.programs.push(Program::named(name)?),
-                },
+                "--only" => {
+                    let name = value()?;
+                    match kernels::GPUS.iter().find(|gpu| gpu.name == name) {
+                        Some(gpu) => settings.gpus.push(gpu),
+                        None => settings.programs.push(Program::named(name)?),
+                    }
+                }
                 "--rounds" => settings.rounds = value()?.parse().context("--rounds takes a number")?,
                 "--compiler" => settings.compiler = Some(path::absolute(value()?)?),
                 _ => bail!("bench has no flag {flag}; `cargo xtask help` lists them"),
             }
         }
         ensure!(settings.rounds > 0, "--rounds must be at least 1");
-        if settings.programs.is_empty() && !settings.nvptx {
-            settings.nvptx = true;
+        if settings.programs.is_empty() && settings.gpus.is_empty() {
+            settings.gpus.extend(kernels::GPUS);
             settings.programs.extend(PROGRAMS);
         }
         Ok(settings)

@@ -66,7 +66,8 @@ impl<'m> Plan<'m> {
         let mut sections = Sections::new(module, settings, special::retained(module, &mut initializers)?);
         let mut variables = Vec::new();
         for (index, global) in (0..).zip(&module.globals) {
-            if !global.is_defined() || special::is_special(global) {
+            let is_unplaced = settings.machine.unplaced_space == Some(global.address_space);
+            if !global.is_defined() || special::is_special(global) || is_unplaced {
                 continue;
             }
             let mut define = || match global.kind {
@@ -121,6 +122,15 @@ impl<'m> Plan<'m> {
     /// How assembly text spells targets. Only for a plan that was made for text.
     pub fn names(&self) -> &Arc<Names> {
         &self.names
+    }
+
+    /// For a target that adds symbols of its own to an object. Each needs [`Self::add_data`].
+    pub fn object_mut(&mut self) -> &mut Object<'m> {
+        &mut self.object
+    }
+
+    pub fn add_data(&mut self, symbol: u32, data: Data<'m>) {
+        self.variables.push((symbol, data));
     }
 
     /// Makes the file from one fragment for each defined function, given in any order.

@@ -123,10 +123,12 @@ impl Translator<'_> {
         top = self.f.select(inexact, marked, top);
 
         let (bias, fraction) = if ty == Type::FLOAT { (127, 23) } else { (1023, 52) };
-        let zeros = self.f.binary_with(G_UMIN, zeros[0], (width - 1).into());
+        let limits = [i64::from(width) - 1, 2 * bias].map(|limit| self.f.constant(Type::I64, limit));
+        let zeros = self.integer(G_UMIN, 64, &zeros[..1], &limits[..1])?[0];
+
         let highest = self.f.constant(Type::I64, bias + i64::from(width) - 64);
         let exponent = self.f.binary(G_SUB, highest, zeros);
-        let exponent = self.f.binary_with(G_UMIN, exponent, 2 * bias);
+        let exponent = self.integer(G_UMIN, 64, &[exponent], &limits[1..])?[0];
         let scale = self.f.binary_with(G_SHL, exponent, fraction);
         let scale = self.resize_register(scale, 64, ty.bits(), Extend::Any);
         let (leading, scale) = (self.f.convert(G_UITOFP, ty, top), self.reinterpret(ty, scale));

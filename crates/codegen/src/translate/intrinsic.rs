@@ -355,7 +355,7 @@ impl Translator<'_> {
     }
 
     /// For a conversion that does not saturate by itself. The limits are powers of two, so floats hold them exactly.
-    fn saturate_by_comparing(&mut self, signed: bool, value: Reg, bits: u32) -> Result<Parts> {
+    pub fn saturate_by_comparing(&mut self, signed: bool, value: Reg, bits: u32) -> Result<Parts> {
         let (ty, magnitude) = (self.f.ty(value), bits - u32::from(signed));
         let mut result = self.float_to_int(signed, value, bits)?;
         let bias = (1u128 << (ty.bits() - fraction_bits(ty) - 2)) - 1;

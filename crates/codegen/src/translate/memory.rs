@@ -327,7 +327,8 @@ impl Translator<'_> {
 
     pub(super) fn alloca(&mut self, inst: &Inst, allocated: Type, align: u8, count: Value) -> Result<Reg> {
         let (space, pointer) = (self.scope.module.layout.alloca_space, self.stack_pointer_type());
-        if self.without_pointers(inst.ty) != pointer || space != 0 && space != inst.ty.address_space() {
+        let own = inst.ty.address_space();
+        if own != 0 && own != space && (space != 0 || self.without_pointers(inst.ty) != pointer) {
             return unsupported(format_args!("an alloca in address space {}", inst.ty.address_space()));
         }
         let size = self.size_of(allocated)?;

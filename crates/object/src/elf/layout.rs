@@ -140,10 +140,12 @@ impl<'a> Layout<'a> {
         if part.section.kind != SectionKind::Zeros {
             *stored = Some(*stored + (part.size - end.offset)).filter(|&stored| stored <= MAX_FILE_SIZE)?;
         }
-        if is_code && start != end {
+        let executes = part.section.flags & Section::EXECUTE != 0;
+        if (is_code || executes && part.section.kind != SectionKind::Zeros) && start != end {
             self.padding.push((end, start.offset - end.offset));
         }
-        let is_mapped = self.object.machine.mapping_symbols && part.section.flags & Section::EXECUTE != 0;
+        let is_mapped = self.object.machine.mapping_symbols && executes;
+
         if is_mapped && part.in_code.replace(is_code) != Some(is_code) {
             self.mappings.push((start, is_code));
         }

@@ -1,0 +1,138 @@
+//! The names of the intrinsics that the target lowers itself.
+
+use tercet_amdgpu_isa::Op::{self, *};
+use tercet_amdgpu_isa::{ROWS, Traits};
+use tercet_codegen::TargetIntrinsic;
+
+use self::Kind::*;
+use super::math::Math as M;
+use super::{buffer, row_named};
+use crate::abi::inputs::Input as I;
+use crate::space;
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Input(I),
+    ItemId(usize),
+    HiddenArguments,
+    WaveSize,
+    StaticLds,
+    /// One of these instructions, by the width of the first argument. An `i1` after its sources is `clamp`.
+    Pure(&'static [Op]),
+    /// The same, for one that tells lanes apart or works across them.
+    Convergent(Op),
+    /// An instruction with an effect. Its first argument, if it has an immediate, is that.
+    Effect(Op),
+    Math(M),
+    Ballot,
+    InverseBallot,
+    /// A ballot of a comparison.
+    Compare,
+    FirstLane,
+    ReadLane,
+    WriteLane,
+    Permute(Op),
+    Dpp,
+    Swizzle,
+    Barrier,
+    SchedulingBarrier,
+    Ignored,
+    IsIn(u32),
+    Trap,
+    PointerMask,
+    Stack,
+    MakeResource,
+    Buffer(buffer::Form),
+    Matrix(Op),
+}
+
+/// Each name is without `llvm.amdgcn.`, and has its signature.
+#[rustfmt::skip]
+const OWN: &[(&str, &str, Kind)] = &[
+    ("workitem.id.x", "i", ItemId(0)), ("workitem.id.y", "i", ItemId(1)), ("workitem.id.z", "i", ItemId(2)),
+    ("workgroup.id.x", "i", Input(I::GroupX)), ("workgroup.id.y", "i", Input(I::GroupY)),
+    ("workgroup.id.z", "i", Input(I::GroupZ)),
+    ("dispatch.ptr", "p", Input(I::Dispatch)), ("queue.ptr", "p", Input(I::Queue)),
+    ("kernarg.segment.ptr", "p", Input(I::Arguments)), ("dispatch.id", "i", Input(I::DispatchId)),
+    ("implicitarg.ptr", "p", HiddenArguments), ("wavefrontsize", "i", WaveSize), ("groupstaticsize", "i", StaticLds),
+    ("is.shared", "ip", IsIn(space::LOCAL)), ("is.private", "ip", IsIn(space::PRIVATE)),
+
+    ("rcp", "FF", Pure(&[V_RCP_F16, V_RCP_F32, V_RCP_F64])), ("rsq", "FF", Pure(&[V_RSQ_F16, V_RSQ_F32, V_RSQ_F64])),
+    ("sqrt", "FF", Pure(&[V_SQRT_F16, V_SQRT_F32, V_SQRT_F64])),
+    ("exp2", "FF", Pure(&[V_EXP_F16, V_EXP_F32])), ("log", "FF", Pure(&[V_LOG_F16, V_LOG_F32])),
+    ("sin", "FF", Pure(&[V_SIN_F16, V_SIN_F32])), ("cos", "FF", Pure(&[V_COS_F16, V_COS_F32])),
+    ("fract", "FF", Pure(&[V_FRACT_F16, V_FRACT_F32, V_FRACT_F64])),
+    ("frexp.mant", "FF", Pure(&[V_FREXP_MANT_F16, V_FREXP_MANT_F32, V_FREXP_MANT_F64])),
+    ("frexp.exp", "iF", Pure(&[V_FREXP_EXP_I16_F16, V_FREXP_EXP_I32_F32, V_FREXP_EXP_I32_F64])),
+    ("class", "iFi", Pure(&[V_CMP_CLASS_F16, V_CMP_CLASS_F32, V_CMP_CLASS_F64])),
+    ("div.fixup", "FFFF", Pure(&[V_DIV_FIXUP_F16, V_DIV_FIXUP_F32, V_DIV_FIXUP_F64])),
+    ("fmed3", "FFFF", Pure(&[V_MED3_F16, V_MED3_F32])), ("trig.preop", "FFi", Pure(&[V_TRIG_PREOP_F64])),
+    ("fmul.legacy", "FFF", Pure(&[V_MUL_LEGACY_F32])), ("fmad.ftz", "FFFF", Pure(&[V_MAD_F16, V_MAD_F32])),
+    ("cvt.pkrtz", "?FF", Pure(&[V_CVT_PKRTZ_F16_F32])),
+    ("cvt.pk.u16", "?II", Pure(&[V_CVT_PK_U16_U32])), ("cvt.pk.i16", "?II", Pure(&[V_CVT_PK_I16_I32])),
+    ("ubfe", "IIII", Pure(&[V_BFE_U32])), ("sbfe", "IIII", Pure(&[V_BFE_I32])), ("sffbh", "II", Pure(&[V_FFBH_I32])),
+    ("perm", "IIII", Pure(&[V_PERM_B32])), ("alignbyte", "IIII", Pure(&[V_ALIGNBYTE_B32])),
+    ("lerp", "IIII", Pure(&[V_LERP_U8])), ("sad.u8", "IIII", Pure(&[V_SAD_U8])),
+    ("mul.u24", "III", Pure(&[V_MUL_U32_U24])), ("mul.i24", "III", Pure(&[V_MUL_I32_I24])),
+    ("mulhi.u24", "III", Pure(&[V_MUL_HI_U32_U24])), ("mulhi.i24", "III", Pure(&[V_MUL_HI_I32_I24])),
+    ("udot4", "IIIIc", Pure(&[V_DOT4_U32_U8])), ("sdot4", "IIIIc", Pure(&[V_DOT4_I32_I8])),
+    ("fdot2", "F??Fc", Pure(&[V_DOT2_F32_F16])),
+
+    ("mbcnt.lo", "III", Convergent(V_MBCNT_LO_U32_B32)), ("mbcnt.hi", "III", Convergent(V_MBCNT_HI_U32_B32)),
+    ("ds.permute", "III", Convergent(DS_PERMUTE_B32)), ("ds.bpermute", "III", Convergent(DS_BPERMUTE_B32)),
+    ("ds.swizzle", "IIc", Swizzle), ("ballot", "ii", Ballot), ("inverse.ballot", "ii", InverseBallot),
+    ("icmp", "iTTc", Compare), ("fcmp", "iFFc", Compare),
+    ("readfirstlane", "TT", FirstLane), ("readlane", "TTi", ReadLane), ("writelane", "TTiT", WriteLane),
+    ("permlane16", "TTTiicc", Permute(V_PERMLANE16_B32)), ("permlanex16", "TTTiicc", Permute(V_PERMLANEX16_B32)),
+    ("permlane64", "TT", Permute(V_PERMLANE64_B32)), ("update.dpp", "TTTcccc", Dpp), ("mov.dpp", "TTcccc", Dpp),
+
+    ("s.barrier", "v", Barrier), ("wave.barrier", "v", SchedulingBarrier), ("sched.barrier", "vc", SchedulingBarrier),
+    ("sched.group.barrier", "vccc", Ignored), ("iglp.opt", "vc", Ignored), ("unreachable", "v", Ignored),
+    ("s.waitcnt", "vc", Effect(S_WAITCNT)), ("s.sleep", "vc", Effect(S_SLEEP)), ("s.nop", "vc", Effect(S_NOP)),
+    ("s.setprio", "vc", Effect(S_SETPRIO)), ("s.sethalt", "vc", Effect(S_SETHALT)),
+    ("s.getreg", "ic", Effect(S_GETREG_B32)), ("s.setreg", "vci", Effect(S_SETREG_B32)),
+    ("s.sendmsg", "vci", Effect(S_SENDMSG)), ("s.getpc", "i", Effect(S_GETPC_B64)),
+    ("s.memtime", "i", Effect(S_MEMTIME)), ("s.memrealtime", "i", Effect(S_MEMREALTIME)),
+    ("s.dcache.inv", "v", Effect(S_DCACHE_INV)), ("s.dcache.wb", "v", Effect(S_DCACHE_WB)),
+    ("buffer.wbinvl1", "v", Effect(BUFFER_WBINVL1)), ("buffer.wbinvl1.vol", "v", Effect(BUFFER_WBINVL1_VOL)),
+    ("make.buffer.rsrc", "ppiii", MakeResource),
+];
+
+/// These hide the shared intrinsics of their names.
+#[rustfmt::skip]
+const SHARED: &[(&str, &str, Kind)] = &[
+    ("exp2", "FF", Math(M::Exp2)), ("exp", "FF", Math(M::Exp)), ("exp10", "FF", Math(M::Exp10)),
+    ("log2", "FF", Math(M::Log2)), ("log", "FF", Math(M::Log)), ("log10", "FF", Math(M::Log10)),
+    ("sin", "FF", Math(M::Sin)), ("cos", "FF", Math(M::Cos)), ("pow", "FFF", Math(M::Pow)),
+    ("powi", "FFi", Math(M::PowInt)), ("ldexp", "FFj", Math(M::Ldexp)), ("frexp", "?F", Math(M::Frexp)),
+    ("canonicalize", "FF", Math(M::Canonicalize)), ("is.fpclass", "jFc", Math(M::Class)),
+    ("fptosi.sat", "jF", Math(M::Saturate { signed: true })), ("fptoui.sat", "jF", Math(M::Saturate { signed: false })),
+    ("ptrmask", "TTi", PointerMask), ("stacksave", "p", Stack), ("stackrestore", "vp", Stack),
+    ("prefetch", "vpccc", Ignored), ("ubsantrap", "vc", Trap),
+    ("readcyclecounter", "i", Effect(S_MEMTIME)), ("readsteadycounter", "i", Effect(S_MEMREALTIME)),
+];
+
+const FIRST_BUFFER: u16 = 1 << 10;
+const FIRST_MATRIX: u16 = 1 << 12;
+
+pub fn find(name: &str) -> Option<TargetIntrinsic> {
+    let (table, first, key) = name.strip_prefix("amdgcn.").map_or((SHARED, OWN.len(), name), |own| (OWN, 0, own));
+    if let Some(index) = table.iter().position(|row| row.0 == key) {
+        return Some(TargetIntrinsic { number: (first + index) as u16, signature: table[index].1 });
+    }
+    let key = name.strip_prefix("amdgcn.")?;
+    let matrix =
+        || row_named(&format!("V_{}", key.to_uppercase().replace('.', "_"))).filter(|row| row.is(Traits::MATRIX));
+    let number = buffer::Form::named(key)
+        .map(|form| FIRST_BUFFER + form.0)
+        .or_else(|| Some(FIRST_MATRIX + matrix()?.op as u16))?;
+    Some(TargetIntrinsic { number, signature: "????*" })
+}
+
+pub fn kind(number: u16) -> Kind {
+    match number {
+        FIRST_MATRIX.. => Matrix(ROWS[usize::from(number - FIRST_MATRIX)].op),
+        FIRST_BUFFER.. => Buffer(buffer::Form(number - FIRST_BUFFER)),
+        _ => OWN.get(usize::from(number)).unwrap_or_else(|| &SHARED[usize::from(number) - OWN.len()]).2,
+    }
+}

@@ -1,0 +1,357 @@
+//! Lowers the target's intrinsics, mostly to instructions of the table on generic registers.
+
+use tercet_amdgpu_isa::{Encoding, Features, Format, Generation, Modifier, Op, Slot, Traits, op};
+use tercet_codegen::{Extend, Parts, Passed, Translator, unsupported};
+use tercet_ir::{Error, FloatPredicate, IntPredicate, ParamAttributes, Result, Type};
+use tercet_mir::generic::*;
+use tercet_mir::{Opcode, Reg, ops};
+
+use super::intrinsic_table::{Kind, kind};
+use super::{buffer, math, wrap};
+use crate::Amdgpu;
+use crate::abi::inputs::{Input, item_id};
+use crate::abi::{self, Words, from_words, to_words};
+use crate::instruction::opcode;
+use crate::passes::waits::Counters;
+use crate::pseudo::*;
+use crate::subtarget::{Subtarget, largest_group};
+
+pub fn wrong_types<T>() -> Result<T> {
+    Err(Error::new("the operands of this intrinsic have the wrong types"))
+}
+
+pub fn require(subtarget: &Subtarget, op: Op) -> Result<()> {
+    match subtarget.has(op) {
+        true => Ok(()),
+        false => Err(Error::new(format!(
+            "{} has no {}, which this intrinsic needs",
+            subtarget.isa.processor.name(),
+            op.row().name().to_lowercase()
+        ))),
+    }
+}
+
+/// The bits of a value, packed into words.
+pub fn exact_words(t: &mut Translator<'_>, value: &Passed) -> Result<Words> {
+    let ty = t.without_pointers(value.ty);
+    if ty.is_compound() {
+        return wrong_types();
+    }
+    if ty.element_bits() >= 16 {
+        return to_words(t, value);
+    }
+    let parts = t.pack(ty, &value.parts)?;
+    to_words(t, &Passed { ty: Type::int(ty.bits()), attributes: ParamAttributes::default(), parts })
+}
+
+pub fn from_exact_words(t: &mut Translator<'_>, ty: Type, words: &[Reg]) -> Result<Parts> {
+    let ty = t.without_pointers(ty);
+    if ty.element_bits() >= 16 {
+        return from_words(t, ty, ParamAttributes::default(), words);
+    }
+    let bits = from_words(t, Type::int(ty.bits()), ParamAttributes::default(), words)?;
+    t.unpack(ty, bits)
+}
+
+pub fn tuple_type(words: usize) -> Type {
+    if words == 1 { Type::I32 } else { Type::vector(Type::I32, words as u32) }
+}
+
+pub fn join(t: &mut Translator<'_>, words: &[Reg]) -> Reg {
+    if let [only] = words {
+        *only
+    } else {
+        t.f.build_from(REG_SEQUENCE, tuple_type(words.len()), words.iter().map(|&word| word.into()))
+    }
+}
+
+pub fn split(t: &mut Translator<'_>, tuple: Reg) -> Words {
+    if t.f.ty(tuple) == Type::I32 {
+        return Words::from_slice(&[tuple]);
+    }
+    let words: Words = (0..t.f.ty(tuple).bits() / 32).map(|_| t.f.new_reg(Type::I32)).collect();
+    let operands: Vec<_> = words.iter().map(|&word| tercet_mir::Operand::def(word)).chain([tuple.into()]).collect();
+    t.f.emit(REG_SPLIT, &operands);
+    words
+}
+
+pub fn constant(t: &Translator<'_>, argument: &Passed) -> Result<i32> {
+    let value = argument.parts.first().and_then(|&part| t.f.constant_value(part));
+    value.map_or_else(|| Err(Error::new("an operand of this intrinsic must be a constant")), |value| Ok(value as i32))
+}
+
+pub fn word(t: &mut Translator<'_>, argument: &Passed) -> Result<Reg> {
+    if argument.ty.is_int() {
+        Ok(t.resize(&argument.parts, argument.ty.bits(), 32, Extend::Zero)[0])
+    } else {
+        wrong_types()
+    }
+}
+
+pub fn lower(
+    t: &mut Translator<'_>,
+    target: &Amdgpu,
+    number: u16,
+    result: Type,
+    arguments: &[Passed],
+) -> Result<Parts> {
+    let (subtarget, kernel) = (&target.subtarget, abi::is_entry(t.header));
+    let value = match kind(number) {
+        Kind::Math(math) => return math::lower(t, subtarget, math, result, arguments),
+        Kind::Buffer(form) => return buffer::lower(t, subtarget, form, result, arguments),
+        Kind::MakeResource => return buffer::make_resource(t, result, arguments),
+        Kind::Matrix(op) => return matrix(t, subtarget, op, result, arguments),
+        kind @ (Kind::FirstLane | Kind::ReadLane | Kind::WriteLane | Kind::Permute(_) | Kind::Dpp) => {
+            return across_lanes(t, subtarget, kind, result, arguments);
+        }
+        Kind::Pure(ops) => {
+            let bits = arguments[0].ty.bits();
+            let op = ops.iter().find(|op| op.row().type_of(Slot::Src0).bits(64) == bits);
+            direct(t, subtarget, G_PURE, *op.unwrap_or(&ops[0]), result, arguments)?
+        }
+        Kind::Convergent(op) => direct(t, subtarget, G_CONVERGENT, op, result, arguments)?,
+        Kind::Effect(op) => direct(t, subtarget, G_EFFECT, op, result, arguments)?,
+        Kind::Input(Input::Arguments) if !kernel => t.f.constant(Type::I64, 0),
+        Kind::Input(input) => input.value(t.f),
+        Kind::ItemId(axis) => {
+            let bits = largest_group(t.scope.module.attributes(t.header)).next_power_of_two().ilog2();
+            item_id(t.f, subtarget, kernel, axis, bits.max(1))
+        }
+        Kind::HiddenArguments => abi::hidden_arguments(t, subtarget),
+        Kind::WaveSize => t.f.constant(Type::I32, subtarget.isa.wave_size.into()),
+        Kind::StaticLds => {
+            let own = t
+                .scope
+                .module
+                .globals
+                .iter()
+                .position(|global| global.function().is_some_and(|header| std::ptr::eq(header, t.header)));
+            let Some(own) = own.filter(|_| kernel) else {
+                return unsupported("llvm.amdgcn.groupstaticsize outside a kernel");
+            };
+            t.f.constant(Type::I32, target.lds.of(tercet_ir::GlobalId(own as u32)).bytes.into())
+        }
+        Kind::IsIn(space) if t.f.ty(arguments[0].parts[0]) == Type::I64 => {
+            let (high, aperture) =
+                (super::convert::halves(t.f, arguments[0].parts[0])[1], t.f.build(G_APERTURE, Type::I32, ops![space]));
+            t.f.compare(IntPredicate::Eq, high, aperture)
+        }
+        Kind::Ballot if arguments[0].ty == Type::I1 => ballot(t, subtarget, arguments[0].parts[0], result),
+        Kind::Compare => {
+            let holds = comparison(t, arguments)?;
+            ballot(t, subtarget, holds, result)
+        }
+        Kind::InverseBallot => {
+            let bits =
+                t.resize(&arguments[0].parts, arguments[0].ty.bits(), subtarget.isa.wave_size.into(), Extend::Zero);
+            t.f.build(G_OWN_BIT, Type::I1, ops![bits[0]])
+        }
+        Kind::Swizzle => {
+            let (value, pattern) = (word(t, &arguments[0])?, constant(t, &arguments[1])? & 0xffff);
+            wrap(t.f, G_CONVERGENT, op::DS_SWIZZLE_B32, Some(Type::I32), &[value], &[(Modifier::Offset, pattern)])
+        }
+        Kind::PointerMask if result.is_pointer() && arguments[0].parts.len() == 1 => {
+            let (pointer, mask) = (arguments[0].parts[0], &arguments[1]);
+            let mask = t.resize(&mask.parts, mask.ty.bits(), t.f.ty(pointer).bits(), Extend::Zero)[0];
+            t.f.binary(G_AND, pointer, mask)
+        }
+        Kind::Stack if arguments.is_empty() => t.f.build(G_STACKSAVE, Type::I32, &[]),
+        Kind::Stack if t.f.ty(arguments[0].parts[0]) == Type::I32 => {
+            t.f.frame.has_dynamic_size = true;
+            t.f.emit(G_STACKRESTORE, ops![arguments[0].parts[0]]);
+            Reg::NONE
+        }
+        kind @ (Kind::Barrier | Kind::SchedulingBarrier | Kind::Trap | Kind::Ignored) => {
+            statement(t, subtarget, kind);
+            Reg::NONE
+        }
+        _ => return wrong_types(),
+    };
+    let parts: Parts = (value != Reg::NONE).then_some(value).into_iter().collect();
+    if t.part_types(result)?.into_iter().eq(parts.iter().map(|&part| t.f.ty(part))) { Ok(parts) } else { wrong_types() }
+}
+
+fn statement(t: &mut Translator<'_>, subtarget: &Subtarget, kind: Kind) {
+    let is_one_wave = || largest_group(t.scope.module.attributes(t.header)) <= subtarget.isa.wave_size.into();
+    match kind {
+        Kind::Barrier if !is_one_wave() => {
+            // Older processors cannot take a memory fault while a wave stands at a barrier.
+            if subtarget.generation() < Generation::Gfx90a {
+                t.f.emit(WAIT, ops![Counters::ALL.0]);
+            }
+            wrap(t.f, G_EFFECT, op::S_BARRIER, None, &[], &[]);
+        }
+        Kind::Barrier | Kind::SchedulingBarrier => _ = t.f.emit(SCHED_BARRIER, ops![0]),
+        Kind::Trap => _ = t.f.emit(G_TRAP, &[]),
+        _ => {}
+    }
+}
+
+/// An intrinsic whose arguments are an instruction's operands.
+fn direct(
+    t: &mut Translator<'_>,
+    subtarget: &Subtarget,
+    kind: Opcode,
+    op: Op,
+    result: Type,
+    mut arguments: &[Passed],
+) -> Result<Reg> {
+    require(subtarget, op)?;
+    let (row, mut modifiers) = (op.row(), crate::instruction::Modifiers::new());
+    if row.is(Traits::IMMEDIATE) {
+        modifiers.push((Modifier::Immediate, constant(t, &arguments[0])? & 0xffff));
+        arguments = &arguments[1..];
+    }
+    let widths = Slot::SOURCES.map(|slot| row.type_of(slot).bits(64));
+    let count = widths.iter().filter(|&&bits| bits > 0).count() + usize::from(row.is(Traits::READS_M0));
+    let words = |t: &Translator<'_>, ty: Type| {
+        t.shape(ty).ok().filter(|shape| shape.1 == 1).map(|shape| shape.0.bits().div_ceil(32))
+    };
+    let fits = arguments
+        .iter()
+        .zip(widths)
+        .take(count)
+        .all(|(argument, bits)| words(t, argument.ty) == Some(bits.max(1).div_ceil(32)));
+    let made = row.type_of(Slot::Dst).bits(64).div_ceil(32);
+    if !fits || made > 0 && words(t, result) != Some(made) || row.is_compare() != (result == Type::I1) {
+        return wrong_types();
+    }
+    if let Some(clamp) = arguments.get(count) {
+        modifiers.push((Modifier::Clamp, constant(t, clamp)? & 1));
+    }
+    let sources: Words = arguments.iter().take(count).map(|argument| argument.parts[0]).collect();
+    let ty = (result != Type::VOID).then(|| t.shape(result)).transpose()?.map(|shape| shape.0);
+    Ok(wrap(t.f, kind, opcode(op, Encoding::E64), ty, &sources, &modifiers))
+}
+
+fn ballot(t: &mut Translator<'_>, subtarget: &Subtarget, condition: Reg, result: Type) -> Reg {
+    let lanes = u32::from(subtarget.isa.wave_size);
+    let bits = t.f.build(G_BALLOT, Type::int(lanes), ops![condition]);
+    t.resize(&[bits], lanes, result.bits(), Extend::Zero)[0]
+}
+
+fn comparison(t: &mut Translator<'_>, arguments: &[Passed]) -> Result<Reg> {
+    let (ty, predicate) = (t.without_pointers(arguments[0].ty), constant(t, &arguments[2])?);
+    let [left, right] = [0, 1].map(|index| arguments[index].parts[0]);
+    match IntPredicate::ALL.get((predicate as usize).wrapping_sub(32)) {
+        Some(&predicate) if ty.is_int() && ty.bits() <= 64 => {
+            let extend = if predicate.is_signed() { Extend::Sign } else { Extend::Zero };
+            let [left, right] = [left, right]
+                .map(|side| t.resize_register(side, ty.bits(), ty.bits().max(32).next_power_of_two(), extend));
+            Ok(t.f.compare(predicate, left, right))
+        }
+        None if matches!(ty, Type::HALF | Type::FLOAT | Type::DOUBLE) && (1..15).contains(&predicate) => {
+            let [left, right] =
+                [left, right].map(|side| if ty == Type::HALF { t.f.convert(G_FPEXT, Type::FLOAT, side) } else { side });
+            Ok(t.f.build(G_FCMP, Type::I1, ops![FloatPredicate(predicate as u8), left, right]))
+        }
+        // The result is poison.
+        _ => Ok(t.f.constant(Type::I1, 0)),
+    }
+}
+
+/// These take any type, a word at a time.
+fn across_lanes(
+    t: &mut Translator<'_>,
+    subtarget: &Subtarget,
+    kind: Kind,
+    result: Type,
+    arguments: &[Passed],
+) -> Result<Parts> {
+    let first = exact_words(t, &arguments[0])?;
+    let each = |t: &mut Translator<'_>,
+                opcode: Opcode,
+                source: &[Reg],
+                scalars: &[Reg],
+                old: Option<&[Reg]>,
+                modifiers: &[(Modifier, i32)]| {
+        let one = |index: usize| {
+            let sources: Words =
+                [source[index]].iter().chain(scalars).chain(old.map(|old| &old[index])).copied().collect();
+            wrap(t.f, G_CONVERGENT, opcode, Some(Type::I32), &sources, modifiers)
+        };
+        (0..source.len()).map(one).collect::<Words>()
+    };
+    let words = match kind {
+        Kind::FirstLane => first.iter().map(|&word| t.f.unary(G_FIRST_LANE, word)).collect(),
+        Kind::ReadLane => {
+            let lane = word(t, &arguments[1])?;
+            each(t, op::V_READLANE_B32, &first, &[lane], None, &[])
+        }
+        Kind::WriteLane => {
+            let (lane, old) = (word(t, &arguments[1])?, exact_words(t, &arguments[2])?);
+            each(t, op::V_WRITELANE_B32, &first, &[lane], Some(&old), &[])
+        }
+        Kind::Permute(op) if arguments.len() == 1 => {
+            require(subtarget, op).map(|()| each(t, opcode(op, Encoding::E32), &first, &[], None, &[]))?
+        }
+        Kind::Permute(op) => {
+            require(subtarget, op)?;
+            let (source, lanes) = (exact_words(t, &arguments[1])?, [word(t, &arguments[2])?, word(t, &arguments[3])?]);
+            let controls = constant(t, &arguments[4])? & 1 | (constant(t, &arguments[5])? & 1) << 1;
+            each(t, opcode(op, Encoding::E64), &source, &lanes, Some(&first), &[(Modifier::OpSel, controls)])
+        }
+        _ if !subtarget.supports(Features::DPP) => {
+            return unsupported(format_args!("DPP on {}", subtarget.isa.processor.name()));
+        }
+        _ => {
+            let (source, controls) =
+                (exact_words(t, &arguments[arguments.len() - 5])?, &arguments[arguments.len() - 4..]);
+            let fields = [
+                (Modifier::DppControl, 0x1ff),
+                (Modifier::RowMask, 15),
+                (Modifier::BankMask, 15),
+                (Modifier::BoundControl, 1),
+            ];
+            let modifiers =
+                fields.iter().zip(controls).map(|(field, value)| Ok((field.0, constant(t, value)? & field.1)));
+            let modifiers = modifiers.collect::<Result<Vec<_>>>()?;
+            if !has_dpp_control(subtarget, modifiers[0].1) {
+                return unsupported(format_args!(
+                    "the DPP control {:#x} on {}",
+                    modifiers[0].1,
+                    subtarget.isa.processor.name()
+                ));
+            }
+            each(t, op::V_MOV_B32_dpp, &source, &[], Some(&first), &modifiers)
+        }
+    };
+    from_exact_words(t, result, &words)
+}
+
+fn has_dpp_control(subtarget: &Subtarget, control: i32) -> bool {
+    match control {
+        0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => true,
+        0x130 | 0x134 | 0x138 | 0x13c | 0x142 | 0x143 => subtarget.generation() < Generation::Gfx10_3,
+        0x150..=0x15f => subtarget.generation() >= Generation::Gfx90a,
+        0x160..=0x16f => subtarget.generation() >= Generation::Gfx10_3,
+        _ => false,
+    }
+}
+
+fn matrix(t: &mut Translator<'_>, subtarget: &Subtarget, op: Op, result: Type, arguments: &[Passed]) -> Result<Parts> {
+    require(subtarget, op)?;
+    if subtarget.generation() == Generation::Gfx908 {
+        return unsupported("a matrix instruction on gfx908, which needs accumulator registers,");
+    }
+    let (encoded, mut sources) = (tercet_amdgpu_isa::Instruction::new(op, Encoding::Plain, &[]), Words::new());
+    for (argument, slot) in arguments.iter().zip(Slot::SOURCES) {
+        let words = exact_words(t, argument)?;
+        if words.len() as u32 != subtarget.isa.width(&encoded, slot) || arguments[2].ty != result {
+            return wrong_types();
+        }
+        sources.push(join(t, &words));
+    }
+    let controls = arguments[3..].iter().map(|argument| constant(t, argument)).collect::<Result<Vec<_>>>()?;
+    let modifiers = match (op.row().format, &controls[..]) {
+        (Format::Matrix, &[cbsz, abid, blgp]) => {
+            vec![(Modifier::Cbsz, cbsz & 7), (Modifier::Abid, abid & 15), (Modifier::Blgp, blgp & 7)]
+        }
+        (Format::Packed, &[]) => Vec::new(),
+        (Format::Packed, &[high]) => vec![(Modifier::OpSel, (high & 1) << 2)],
+        _ => return wrong_types(),
+    };
+    let product = wrap(t.f, G_CONVERGENT, opcode(op, Encoding::Plain), Some(t.f.ty(sources[2])), &sources, &modifiers);
+    let words = split(t, product);
+    from_exact_words(t, result, &words)
+}
