@@ -1,8 +1,9 @@
 //! `!nvvm.annotations`, which older front ends write where newer ones use a calling convention and attributes.
 
-use crate::{CallingConvention, Error, GlobalId, GlobalKind, Module, Result};
+use crate::{CallingConvention, GlobalId, GlobalKind, Module, ParamFlags};
 
-/// One key of a node, with its value.
+/// One key of a node, with its value. A key whose value is a list stands once for each element.
+#[derive(Debug)]
 pub(crate) struct Annotation {
     pub global: GlobalId,
     pub key: Vec<u8>,
@@ -24,15 +25,18 @@ fn attribute(key: &[u8]) -> Option<(&'static str, usize)> {
     })
 }
 
-pub(crate) fn upgrade(module: &mut Module<'_>, annotations: Vec<Annotation>) -> Result<()> {
-    for Annotation { global, key, value } in annotations {
-        let global = &mut module.globals[global.0 as usize];
-        let GlobalKind::Function(function) = &mut global.kind else {
-            if key == b"managed" {
-                return Err(Error::new("a managed variable is not supported").at(global.position).within(&global.name));
-            }
-            continue;
-        };
+impl Module<'_> {
+    /// The keys and values that `!nvvm.annotations` has for a global.
+    pub fn annotations_of(&self, global: GlobalId) -> impl Iterator<Item = (&[u8], u64)> {
+        let rest = &self.annotations[self.annotations.partition_point(|entry| entry.global < global)..];
+        rest.iter().take_while(move |entry| entry.global == global).map(|entry| (&entry.key[..], entry.value))
+    }
+}
+
+pub(crate) fn upgrade(module: &mut Module<'_>, mut annotations: Vec<Annotation>) {
+    annotations.sort_by_key(|entry| entry.global);
+    for &Annotation { global, ref key, value } in &annotations {
+        let GlobalKind::Function(function) = &mut module.globals[global.0 as usize].kind else { continue };
         if key == b"kernel" && value != 0 {
             function.convention = CallingConvention::PTX_KERNEL;
         } else if key == b"align" && (value as u16).is_power_of_two() {
@@ -41,7 +45,12 @@ pub(crate) fn upgrade(module: &mut Module<'_>, annotations: Vec<Annotation>) -> 
             if let Some(place) = [&mut function.result].into_iter().chain(parameters).nth((value >> 16) as usize) {
                 place.stack_align = Some(value.trailing_zeros() as u8);
             }
-        } else if let Some((name, axis)) = attribute(&key) {
+        } else if key == b"grid_constant" {
+            let parameters = &mut module.parameter_attributes[function.parameters.range()];
+            if let Some(parameter) = parameters.get_mut((value as usize).wrapping_sub(1)) {
+                parameter.flags |= ParamFlags::GRID_CONSTANT;
+            }
+        } else if let Some((name, axis)) = attribute(key) {
             // Other functions may share the set.
             let mut attributes = module.function_attributes[function.attributes as usize].clone();
             let mut numbers: Vec<String> =
@@ -53,5 +62,5 @@ pub(crate) fn upgrade(module: &mut Module<'_>, annotations: Vec<Annotation>) -> 
             module.function_attributes.push(attributes);
         }
     }
-    Ok(())
+    module.annotations = annotations;
 }

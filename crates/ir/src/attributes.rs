@@ -37,6 +37,8 @@ bitflags! {
         const SWIFTERROR = 1 << 12;
         /// `inalloca` or `preallocated`.
         const INALLOCA = 1 << 13;
+        /// `"nvvm.grid_constant"`.
+        const GRID_CONSTANT = 1 << 14;
     }
 }
 

@@ -150,6 +150,8 @@ pub struct Module<'a> {
     pub parameter_attributes: Vec<ParamAttributes>,
     /// The entries of `!llvm.module.flags` whose values are integers.
     pub flags: Vec<(String, u64)>,
+    /// By rising global.
+    pub(crate) annotations: Vec<crate::annotations::Annotation>,
     pub(crate) source: Source<'a>,
 }
 

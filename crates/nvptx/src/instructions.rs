@@ -9,6 +9,7 @@
 //! | `$~1` | `.ftz`, if it is a `float` and the function flushes denormals |
 //! | `$@1` | the address space that it numbers |
 //! | `$&1` | the name of the [`crate::abi::Parameter`] that it encodes |
+//! | `$^1` | a handle: a register, a symbol or an encoded parameter |
 //! | `$$`, `$.` | a dollar sign; nothing |
 //!
 //! The emitter has code of its own for the rows with no text.
@@ -109,6 +110,8 @@ instructions! {
     RINT = "cvt.rni$~0.$?0.$?0 $0, $1",
     FPEXT = "cvt$~1.$?0.$?1 $0, $1",
     FPTRUNC = "cvt.rn$~0.$?0.$?1 $0, $1",
+    /// `low, high`
+    FPTRUNC_PAIR = "cvt.rn.$?0.f32 $0, $2, $1",
     FPTOSI = "cvt.rzi$~1.s$#0.$?1 $0, $1",
     FPTOUI = "cvt.rzi$~1.u$#0.$?1 $0, $1",
     SITOFP = "cvt.rn.$?0.s$#1 $0, $1",
@@ -131,7 +134,8 @@ instructions! {
     /// Its last operand is the number of one of the module's intrinsics.
     INTRINSIC: LOADS | STORES | SIDE_EFFECTS | CONVERGENT = "",
     PURE_INTRINSIC = "",
-    /// Inline assembly, or a piece of a call. Its last two operands say where its template is in the function's pool.
+    /// Inline assembly, or a piece of a call: `operand..., tie..., count of ties, start, length`. A tie is the number of
+    /// a result times 65536 plus that of its input. The last two say where the template is in the function's pool.
     TEXT: LOADS | STORES | SIDE_EFFECTS | CONVERGENT = "",
     TRAP: SIDE_EFFECTS = "trap",
     BRKPT: SIDE_EFFECTS = "brkpt",

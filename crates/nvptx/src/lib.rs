@@ -5,6 +5,7 @@
 
 mod abi;
 mod emit;
+mod image;
 mod instructions;
 mod legalize;
 mod machine;
@@ -37,6 +38,7 @@ struct Nvptx {
 struct State {
     target: Arc<Nvptx>,
     spaces: passes::address_spaces::Buffers,
+    sums: Vec<passes::disjoint_terms::Sum>,
     emitter: emit::Buffers,
 }
 
@@ -58,6 +60,7 @@ const PIPELINE: Pipeline<State> = Pipeline {
         simple!("infer-address-spaces", |cx, state| {
             passes::address_spaces::infer(cx, &state.target.subtarget, &mut state.spaces)
         }),
+        simple!("reassociate", |cx, state| passes::disjoint_terms::reassociate(cx, &mut state.sums)),
         simple!("split-offsets", |cx, _| split_offsets(cx)),
         simple!("combine", |cx, _| combine(cx)),
         SELECT,
@@ -77,9 +80,9 @@ pub fn compile(module: &Module<'_>, settings: &Settings, opencl: bool) -> Result
     let names = Names::new(module, &variables)?;
     let target = Arc::new(Nvptx { subtarget, names, intrinsics: Intrinsics::new(module) });
     tercet_codegen::compile(
-        &Shared::new(module, settings, &*target),
+        &Shared::new(module, settings, &*target).with_debug_information(),
         &PIPELINE,
-        || State { target: target.clone(), spaces: Default::default(), emitter: Default::default() },
+        || State { target: target.clone(), spaces: Default::default(), sums: Vec::new(), emitter: Default::default() },
         |fragments| emit::merge(module, &target, &variables, fragments),
     )
 }

@@ -1,6 +1,7 @@
 //! The processor and the PTX version, and what each has.
 
 use std::fmt::Display;
+use std::sync::atomic::{AtomicU16, Ordering};
 
 use tercet_codegen::Settings;
 use tercet_ir::{Error, FunctionAttributes, Module, Result, Type};
@@ -43,6 +44,12 @@ const FAMILY_VERSION: u16 = 88;
 #[derive(Clone, Copy)]
 pub struct Since(pub u16, pub u16);
 
+impl Since {
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0.max(other.0), self.1.max(other.1))
+    }
+}
+
 pub const ALWAYS: Since = Since(20, 32);
 pub const FUNNEL_SHIFT: Since = Since(32, 32);
 pub const READ_ONLY_CACHE: Since = Since(32, 32);
@@ -54,11 +61,19 @@ pub const ATOMIC_SCOPES: Since = Since(60, 50);
 pub const MEMORY_MODEL: Since = Since(70, 60);
 pub const AMPERE: Since = Since(80, 70);
 pub const HOPPER: Since = Since(90, 78);
+pub const CLUSTERS: Since = Since(90, 80);
+pub const PARAMETER_WINDOW: Since = Since(70, 77);
+pub const WIDE_REGISTERS: Since = Since(70, 83);
+
+/// The processors whose `a` and `f` variants have tensor memory.
+pub const TENSOR_MEMORY: &[u16] = &[100, 101, 103, 110];
 
 pub struct Subtarget {
     pub name: String,
     pub sm: u16,
-    pub ptx: u16,
+    ptx: u16,
+    /// If no version was asked for, the newest that the code has needed. It never steers the choice of code.
+    needed: Option<AtomicU16>,
     /// The integer type of an address.
     pub pointer: Type,
     pub opencl: bool,
@@ -104,11 +119,22 @@ impl Subtarget {
             name: name.to_owned(),
             sm,
             ptx: asked.unwrap_or(0).max(oldest),
+            needed: asked.is_none().then(AtomicU16::default),
             pointer: Type::int(module.layout.pointer_bits(0)),
             opencl,
             reflect_ftz: module.flag("nvvm-reflect-ftz").unwrap_or(0),
             reflect_precise_sqrt: module.flag("nvvm-reflect-prec-sqrt").unwrap_or(0),
         })
+    }
+
+    /// The PTX version for the header, once all code is compiled.
+    pub fn version(&self) -> u16 {
+        self.needed.as_ref().map_or(0, |needed| needed.load(Ordering::Relaxed)).max(self.ptx)
+    }
+
+    /// Whether this is the `a` or the `f` variant of one of some processors.
+    pub fn is_variant_of(&self, processors: &[u16]) -> bool {
+        self.name.ends_with(['a', 'f']) && processors.contains(&self.sm)
     }
 
     #[inline]
@@ -119,6 +145,9 @@ impl Subtarget {
     pub fn require(&self, Since(sm, ptx): Since, what: impl Display) -> Result<()> {
         if self.sm < sm {
             Err(Error::new(format!("{what} needs sm_{sm}, but -mcpu is {}", self.name)))
+        } else if let Some(needed) = self.needed.as_ref().filter(|_| self.ptx < ptx) {
+            needed.fetch_max(ptx, Ordering::Relaxed);
+            Ok(())
         } else if self.ptx < ptx {
             let (major, minor) = (self.ptx / 10, self.ptx % 10);
             Err(Error::new(format!("{what} needs -mattr=+ptx{ptx}, but the PTX version is {major}.{minor}")))

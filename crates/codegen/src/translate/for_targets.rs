@@ -1,6 +1,6 @@
 //! The steps of translation from which a target builds intrinsics of its own.
 
-use tercet_ir::{Flags, Op, Result, Type};
+use tercet_ir::{Flags, GlobalId, Op, Result, Type};
 use tercet_mir::{Memory, Opcode, Reg};
 
 use super::block_loop::Source;
@@ -9,6 +9,11 @@ use super::{Parts, Translator};
 use crate::Passed;
 
 impl Translator<'_> {
+    /// The function in hand.
+    pub fn function(&self) -> GlobalId {
+        GlobalId(self.function_number)
+    }
+
     /// Applies `scalar` to the arguments, or to each of their lanes. It gets scalars of one part, and gives one.
     pub fn map_lanes(
         &mut self,

@@ -191,6 +191,9 @@ fn read_group(mut fields: Fields<'_>, types: &TypeList, functions: &mut Vec<Func
             3 | 4 => {
                 let key = terminated_string(&mut fields)?;
                 let value = if form == 4 { terminated_string(&mut fields)? } else { Cow::Borrowed("") };
+                if key == "nvvm.grid_constant" {
+                    parameter.flags |= ParamFlags::GRID_CONSTANT;
+                }
                 function.set(key, value);
                 if function.strings.len() > MOST_STRINGS {
                     return Err(Error::new(format!("a group has more than {MOST_STRINGS} string attributes")));

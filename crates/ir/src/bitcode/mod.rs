@@ -94,6 +94,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         function_attributes: Vec::new(),
         parameter_attributes: Vec::new(),
         flags: Vec::new(),
+        annotations: Vec::new(),
         source: Source::Bitcode(Box::default()),
     };
     let mut index = Index {
@@ -126,7 +127,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
     index.find_debug_nodes(&module);
     module.flags = index.read_flags(&module, record)?;
     let annotations = index.read_annotations(&module, record)?;
-    annotations::upgrade(&mut module, annotations)?;
+    annotations::upgrade(&mut module, annotations);
     module.source = Source::Bitcode(Box::new(index));
     Ok(module)
 }
@@ -197,13 +198,17 @@ impl Index<'_> {
                 continue;
             };
             for pair in operands[1..].chunks_exact(2) {
-                let mut key = Vec::new();
-                if let Some(value) = metadata.integer(pair[1], values).and_then(|value| scope.bits(value))
-                    && metadata.string(pair[0], &mut key).is_some()
-                {
+                let (mut key, mut elements) = (Vec::new(), Vec::new());
+                if metadata.string(pair[0], &mut key).is_none() {
+                    continue;
+                }
+                if metadata.node(pair[1], MOST_OPERANDS, &mut elements).is_none() {
+                    elements = vec![pair[1]];
+                }
+                for value in elements.into_iter().filter_map(|id| scope.bits(metadata.integer(id, values)?)) {
                     bytes += key.len() + 1;
                     check_growth(bytes, self.stream.bytes)?;
-                    annotations.push(Annotation { global, key, value });
+                    annotations.push(Annotation { global, key: key.clone(), value });
                 }
             }
         }

@@ -138,6 +138,9 @@ impl Parser<'_, '_> {
         let mut attributes = ParamAttributes::default();
         loop {
             if self.peek() == b'"' {
+                if self.rest().starts_with(b"\"nvvm.grid_constant\"") {
+                    attributes.flags |= ParamFlags::GRID_CONSTANT;
+                }
                 self.skip_string_attribute()?;
                 continue;
             }

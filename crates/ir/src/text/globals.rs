@@ -75,9 +75,10 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         function_attributes,
         parameter_attributes,
         flags,
+        annotations: Vec::new(),
         source: Source::Text(Box::new(Index { symbols, named_types, bodies, debug_units, debug_attachments })),
     };
-    annotations::upgrade(&mut module, annotations)?;
+    annotations::upgrade(&mut module, annotations);
     Ok(module)
 }
 

@@ -138,7 +138,7 @@ impl<'a> Symbols<'a> {
         })
     }
 
-    /// Appends the keys of `!nvvm.annotations` whose values are integers.
+    /// Appends the keys of `!nvvm.annotations` whose values are integers, or lists of them.
     pub fn annotations(&self, list: Cursor<'a>, annotations: &mut Vec<Annotation>) -> Result<()> {
         self.visit(list, |node| {
             let Operand::Node(node) = node else { return Ok(()) };
@@ -150,6 +150,12 @@ impl<'a> Symbols<'a> {
                     (Operand::Int(value), Some(key), Some(global)) => {
                         annotations.push(Annotation { global, key, value })
                     }
+                    (Operand::Node(list), Some(key), Some(global)) => self.visit(list, |element| {
+                        if let Operand::Int(value) = element {
+                            annotations.push(Annotation { global, key: key.clone(), value });
+                        }
+                        Ok(())
+                    })?,
                     _ => {}
                 }
                 Ok(())

@@ -15,7 +15,8 @@ pub use self::by_value::LONGEST_CHAIN;
 pub use self::call::lower_call;
 pub use self::form::Form;
 use crate::instructions::{PARAMETER, RET};
-use crate::space;
+use crate::subtarget::{PARAMETER_WINDOW, Subtarget};
+use crate::{image, space};
 
 /// A variable in the `.param` space.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,7 +119,7 @@ fn send(t: &mut Translator<'_>, passed: &Passed, form: Form, to: Place) -> Resul
     }
 }
 
-pub fn lower_entry(t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<()> {
+pub fn lower_entry(t: &mut Translator<'_>, subtarget: &Subtarget, parameters: &mut [Passed]) -> Result<()> {
     let kernel = is_kernel(t.header);
     if !kernel {
         check_convention(t.header.convention)?;
@@ -132,6 +133,8 @@ pub fn lower_entry(t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<
         true => by_value::read_in_place(t.scope, parameters.len(), kernel),
         false => Vec::new(),
     };
+    let (module, id) = (t.scope.module, t.function());
+    let is_image = |index: u32| kernel && image::of_parameter(module, id, index as usize).is_some();
     for (index, parameter) in (0..).zip(parameters.iter_mut()) {
         let form = Form::of(t.types(), parameter.ty, parameter.attributes, kernel)?;
         let from = Parameter::Formal(index).place(t, form);
@@ -141,7 +144,12 @@ pub fn lower_entry(t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<
                 if !matches!(own_space, space::GENERIC | space::LOCAL) {
                     return unsupported(format_args!("a byval parameter in address space {own_space}"));
                 }
-                let address = if own_space == space::GENERIC && in_place.get(index as usize) == Some(&true) {
+                // The hardware cannot read a tensor map from a copy in the frame.
+                let keeps_address = kernel
+                    && subtarget.sm >= PARAMETER_WINDOW.0
+                    && parameter.attributes.flags.contains(ParamFlags::GRID_CONSTANT);
+                let is_in_place = keeps_address || in_place.get(index as usize) == Some(&true);
+                let address = if own_space == space::GENERIC && is_in_place {
                     t.cast_space(from.address, space::PARAM, space::GENERIC)
                 } else {
                     let align = align.max(parameter.attributes.align.unwrap_or(0));
@@ -150,6 +158,10 @@ pub fn lower_entry(t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<
                     t.cast_space(address, space::GENERIC, own_space)
                 };
                 Parts::from_slice(&[address])
+            }
+            _ if subtarget.opencl && parameter.ty == Type::I64 && is_image(index) => {
+                let code = Parameter::Formal(index).encode();
+                Parts::from_slice(&[t.f.build(PARAMETER, Type::I64, ops![code])])
             }
             _ => receive(t, parameter.ty, form, from)?,
         };

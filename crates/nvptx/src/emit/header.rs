@@ -6,7 +6,7 @@ use tercet_ir::{Error, GlobalId, Linkage, Module, Result, Type};
 
 use crate::abi::{self, Form};
 use crate::subtarget::{ALWAYS, HOPPER, Since};
-use crate::{Nvptx, space};
+use crate::{Nvptx, image, space};
 
 /// Each attribute of a kernel, its directive and the most numbers that it has.
 const BOUNDS: &[(&str, &str, usize, Since)] = &[
@@ -56,7 +56,14 @@ pub fn prototype(module: &Module<'_>, target: &Nvptx, id: GlobalId, named: Globa
     for (index, (ty, attributes)) in named.chain(unnamed).enumerate() {
         out.push_str(if index == 0 { "\n\t" } else { ",\n\t" });
         let (form, name) = (Form::of(types, ty, attributes, kernel)?, format_args!("{name}_param_{index}"));
-        if kernel { declare_for_kernel(form, ty, attributes.align, name, out) } else { form.declare(name, out) }
+        match image::of_parameter(module, id, index).filter(|_| kernel && ty == Type::I64) {
+            Some(image) => {
+                let handle = if target.subtarget.opencl { "" } else { ".u64 .ptr " };
+                let _ = write!(out, ".param {handle}{image} {name}");
+            }
+            None if kernel => declare_for_kernel(form, ty, attributes.align, name, out),
+            None => form.declare(name, out),
+        }
     }
     out.push_str(if out.ends_with('(') { ")" } else { "\n)" });
     Ok(())

@@ -6,7 +6,25 @@ use tercet_mir::{Inst, Memory, Opcode, Operand};
 use super::text::Writer;
 use crate::instructions::{ATOM, ATOMIC_OPERATIONS, FENCE, LD_SIGNED, ST};
 use crate::space;
-use crate::subtarget::{ATOMIC_SCOPES, HOPPER, MEMORY_MODEL};
+use crate::subtarget::{ATOMIC_SCOPES, HOPPER, MEMORY_MODEL, Subtarget};
+
+pub fn scope_modifier(subtarget: &Subtarget, scope: SyncScope) -> &'static str {
+    match scope {
+        SyncScope::Thread | SyncScope::Wave | SyncScope::Block => ".cta",
+        SyncScope::Cluster if subtarget.has(HOPPER) => ".cluster",
+        SyncScope::Cluster | SyncScope::Device => ".gpu",
+        SyncScope::System => ".sys",
+    }
+}
+
+pub fn ordering_modifier(ordering: Ordering) -> &'static str {
+    match ordering {
+        Ordering::Acquire => ".acquire",
+        Ordering::Release => ".release",
+        Ordering::AcqRel => ".acq_rel",
+        _ => ".relaxed",
+    }
+}
 
 impl Writer<'_> {
     pub fn access(&mut self, inst: Inst, opcode: Opcode) {
@@ -20,21 +38,11 @@ impl Writer<'_> {
     }
 
     fn scope(&mut self, scope: SyncScope) {
-        self.put(match scope {
-            SyncScope::Thread | SyncScope::Wave | SyncScope::Block => ".cta",
-            SyncScope::Cluster if self.target.subtarget.has(HOPPER) => ".cluster",
-            SyncScope::Cluster | SyncScope::Device => ".gpu",
-            SyncScope::System => ".sys",
-        });
+        self.put(scope_modifier(&self.target.subtarget, scope));
     }
 
     fn semantics(&mut self, access: Access) {
-        self.put(match access.ordering {
-            Ordering::Acquire => ".acquire",
-            Ordering::Release => ".release",
-            Ordering::AcqRel => ".acq_rel",
-            _ => ".relaxed",
-        });
+        self.put(ordering_modifier(access.ordering));
         self.scope(access.scope);
     }
 

@@ -1,20 +1,25 @@
 //! Writes a function as PTX text.
 
+mod constructors;
 mod header;
+mod lines;
 mod memory;
 mod module;
 mod names;
 mod phis;
 mod text;
+mod ties;
 mod variables;
 
 use std::io::Write;
 
 use tercet_codegen::Context;
-use tercet_ir::{Flags, Result};
+use tercet_ir::{Flags, Op, Result};
 use tercet_mir::generic::{ENTRY, IMPLICIT_DEF, PHI};
 use tercet_mir::{Block, Edge, Inst, Operand, Properties, refill};
+use tercet_object::dwarf::Source;
 
+pub use self::memory::{ordering_modifier, scope_modifier};
 pub use self::module::merge;
 pub use self::names::Names;
 use self::text::{Registers, Writer};
@@ -36,7 +41,8 @@ pub fn emit(cx: &mut Context<'_>, target: &Nvptx, buffers: &mut Buffers) -> Resu
     let Buffers { body, registers, moves, has_label } = buffers;
     body.clear();
     registers.clear(f);
-    phis::plan(f, flow, moves, &mut registers.relayed, &mut registers.twins);
+    ties::plan(f, flow, &mut registers.owners);
+    phis::plan(f, flow, moves, registers);
     refill(has_label, f.block_count(), false);
     for (position, &block) in flow.order.iter().enumerate() {
         let is_table = f.last(block).is_some_and(|last| f.opcode(last) == BRX);
@@ -48,7 +54,12 @@ pub fn emit(cx: &mut Context<'_>, target: &Nvptx, buffers: &mut Buffers) -> Resu
 
     let (flushes, references) = (subtarget::flushes_denormals(cx.attributes), &mut cx.fragment.relocations);
     let mut writer = Writer { out: body, f, target, function: cx.id.0, flushes, registers, references };
-    let mut moves = moves.iter().peekable();
+    let (mut moves, mut rows) = (moves.iter().peekable(), Vec::new());
+    let mut locate = |inst: Inst, offset: usize| {
+        if let Some(location) = cx.body.debug.location(f.source_of(inst)) {
+            lines::note(&mut rows, offset, location);
+        }
+    };
     for (position, &block) in (0..).zip(&flow.order) {
         if has_label[block.index()] {
             writer.operand(block.into());
@@ -57,15 +68,21 @@ pub fn emit(cx: &mut Context<'_>, target: &Nvptx, buffers: &mut Buffers) -> Resu
         let keeps_rolled = |edge: &Edge| {
             let source = f.last(edge.block).and_then(|branch| cx.body.insts.get(f.source_of(branch) as usize));
             flow.position(edge.block) >= position
-                && source.is_some_and(|source| source.op.is_terminator() && source.flags.contains(Flags::NO_UNROLL))
+                && source.is_some_and(|source| match source.op {
+                    // The loop of a wide division is long already.
+                    Op::UDiv | Op::SDiv | Op::URem | Op::SRem => true,
+                    op => op.is_terminator() && source.flags.contains(Flags::NO_UNROLL),
+                })
         };
         if flow.predecessors(block).iter().any(keeps_rolled) {
             writer.put("\t.pragma \"nounroll\";\n");
         }
         let mut insts = f.insts(block).peekable();
         while let Some(inst) = insts.next_if(|&inst| !f.is(inst, Properties::TERMINATOR)) {
+            locate(inst, writer.out.len());
             writer.instruction(inst);
         }
+        insts.peek().inspect(|&&inst| locate(inst, writer.out.len()));
         while let Some(entry) = moves.next_if(|entry| entry.position == position) {
             writer.move_to_phi(entry.phi, entry.input);
         }
@@ -91,6 +108,10 @@ pub fn emit(cx: &mut Context<'_>, target: &Nvptx, buffers: &mut Buffers) -> Resu
         let _ = writeln!(code, "\t.reg .{ty} {prefix}<{}>;", count + 1);
     }
     code.push(b'\n');
+    if let Some(subprogram) = cx.body.debug.subprogram.some() {
+        rows.iter_mut().for_each(|row| row.offset += code.len() as u32);
+        cx.fragment.source = Some(Box::new(Source { subprogram: subprogram.0, rows, ..Source::default() }));
+    }
     code.extend_from_slice(body);
     code.extend_from_slice(b"}\n\n");
     Ok(())
@@ -111,6 +132,11 @@ impl Writer<'_> {
                 self.line(template.as_bytes(), operands, if is_scope { "\n" } else { ";\n" });
             }
             TEXT => {
+                for (result, input) in ties::of(f, inst) {
+                    if !self.registers.are_one(result, input) {
+                        self.line(template(MOV).as_bytes(), &[result.into(), input.into()], ";\n");
+                    }
+                }
                 let [start, length] = [2, 1].map(|back| operands[operands.len() - back].imm() as usize);
                 self.line(&f.pool[start..start + length], operands, "\n");
             }

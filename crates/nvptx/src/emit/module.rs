@@ -5,8 +5,9 @@ use std::fmt::Write;
 use tercet_ir::{GlobalId, GlobalKind, Module, Result};
 use tercet_object::{Fragment, Target};
 
+use super::lines::Lines;
 use super::names::is_local;
-use super::{Variables, header};
+use super::{Variables, constructors, header};
 use crate::Nvptx;
 use crate::subtarget::Since;
 
@@ -26,9 +27,8 @@ pub fn merge(
     }
 
     let subtarget = &target.subtarget;
-    let (major, minor, bits) = (subtarget.ptx / 10, subtarget.ptx % 10, subtarget.pointer.bits());
-    let mode = if subtarget.opencl { ", texmode_independent" } else { "" };
-    let mut head = format!(".version {major}.{minor}\n.target {}{mode}\n.address_size {bits}\n\n", subtarget.name);
+    let lists = constructors::text(module, target, &mut used)?;
+    let mut head = String::new();
     let mut aliases = String::new();
     for (index, global) in (0..).zip(&module.globals) {
         let blame = |error: tercet_ir::Error| error.at(global.position).within(&global.name);
@@ -43,12 +43,21 @@ pub fn merge(
         head.push_str(";\n");
     }
 
-    let mut out = head.into_bytes();
-    variables.write(module, target, &used, &mut out)?;
-    out.extend_from_slice(&module.inline_asm);
-    out.push(b'\n');
-    out.reserve(fragments.iter().map(|(_, fragment)| fragment.code.len()).sum::<usize>() + aliases.len());
-    fragments.iter().for_each(|(_, fragment)| out.extend_from_slice(&fragment.code));
-    out.extend_from_slice(aliases.as_bytes());
+    let mut declarations = head.into_bytes();
+    variables.write(module, target, &used, &mut declarations)?;
+
+    let (version, bits) = (subtarget.version(), subtarget.pointer.bits());
+    let (major, minor, mode) =
+        (version / 10, version % 10, if subtarget.opencl { ", texmode_independent" } else { "" });
+    let mut out =
+        format!(".version {major}.{minor}\n.target {}{mode}\n.address_size {bits}\n\n", subtarget.name).into_bytes();
+    out.reserve(declarations.len() + fragments.iter().map(|(_, fragment)| fragment.code.len()).sum::<usize>() + 256);
+    for text in [&declarations, &module.inline_asm, &b"\n"[..]] {
+        out.extend_from_slice(text);
+    }
+    let mut lines = Lines::new(module);
+    fragments.iter().for_each(|(_, fragment)| lines.write_function(fragment, &mut out));
+    out.extend(lists.bytes().chain(aliases.bytes()));
+    lines.write_files(&mut out);
     Ok(out)
 }

@@ -62,6 +62,11 @@ fn aliased_function(module: &Module<'_>, mut value: Value) -> Result<u32> {
     unsupported("an alias of anything but a device function of this module")
 }
 
+/// Tells one module's names from another's.
+pub fn module_hash(module: &Module<'_>) -> u64 {
+    FxBuildHasher.hash_one((&module.source_filename, module.globals.len()))
+}
+
 pub fn is_local(global: &Global<'_>) -> bool {
     matches!(global.linkage, Linkage::Internal | Linkage::Private)
 }
@@ -70,7 +75,7 @@ impl Names {
     pub fn new(module: &Module<'_>, variables: &Variables<'_>) -> Result<Self> {
         let mut names = Self { names: Vec::with_capacity(module.globals.len()), meanings: Vec::new() };
         let original: FxHashSet<&[u8]> = module.globals.iter().map(|global| &*global.name).collect();
-        let mut invented = FxHashSet::default();
+        let (mut invented, mut clashes) = (FxHashSet::default(), 0);
         for (index, global) in (0..).zip(&module.globals) {
             let blame = |error: tercet_ir::Error| error.at(global.position).within(&global.name);
             names.meanings.push(match global.kind {
@@ -84,15 +89,17 @@ impl Names {
             }
             // It has to be visible, and must not meet a namesake from another module.
             if is_local(global) && variables.is_announced(index) {
-                let _ =
-                    write!(name, "_${:016x}", FxBuildHasher.hash_one((&module.source_filename, module.globals.len())));
+                let _ = write!(name, "_${:016x}", module_hash(module));
             }
             if name.as_bytes() != &*global.name && !global.name.starts_with(b"llvm.") {
                 if global.function().is_some_and(abi::is_kernel) && !is_local(global) && !global.name.is_empty() {
                     return unsupported("a kernel with a name that PTX cannot spell").map_err(blame);
                 }
+                let stem = name.len();
                 while original.contains(name.as_bytes()) || !invented.insert(name.clone()) {
-                    let _ = write!(name, "_${index}");
+                    clashes += 1;
+                    name.truncate(stem);
+                    let _ = write!(name, "{clashes}");
                 }
             }
             names.names.push(name);

@@ -8,6 +8,8 @@ use rustc_hash::FxHashMap;
 use tercet_mir::generic::{IMPLICIT_DEF, PHI};
 use tercet_mir::{Flow, Function, Properties, Reg, refill};
 
+use super::text::Registers;
+
 pub struct Move {
     /// The position of the predecessor.
     pub position: u32,
@@ -16,12 +18,15 @@ pub struct Move {
 }
 
 /// Lists the moves by position, marks the phis that need a second register, and notes whose moves each shares.
-pub fn plan(f: &Function, flow: &Flow, moves: &mut Vec<Move>, relayed: &mut Vec<bool>, twins: &mut Vec<Reg>) {
+pub fn plan(f: &Function, flow: &Flow, moves: &mut Vec<Move>, registers: &mut Registers) {
+    let Registers { relayed, twins, owners, .. } = registers;
     moves.clear();
     refill(twins, f.reg_count(), Reg::NONE);
     let mut seen = FxHashMap::default();
     for phi in flow.order.iter().flat_map(|&block| f.phis(block)) {
-        let (result, first) = (f.reg(phi, 0), *seen.entry(&f.operands(phi)[1..]).or_insert(f.reg(phi, 0)));
+        let result = f.reg(phi, 0);
+        let has_owner = owners[result.index()] != Reg::NONE;
+        let first = if has_owner { result } else { *seen.entry(&f.operands(phi)[1..]).or_insert(result) };
         if first != result {
             twins[result.index()] = first;
             continue;
@@ -44,7 +49,8 @@ pub fn plan(f: &Function, flow: &Flow, moves: &mut Vec<Move>, relayed: &mut Vec<
             for reg in f.operands(inst).iter().filter_map(|operand| operand.used()) {
                 let Some(home) = f.produced_by(reg, PHI).map(|phi| f.block_of(phi)) else { continue };
                 let is_wanted = if home == block { reads_late } else { has_side_exit[home.index()] };
-                relayed[reg.index()] |= is_wanted && twins[reg.index()] == Reg::NONE;
+                relayed[reg.index()] |=
+                    is_wanted && twins[reg.index()] == Reg::NONE && owners[reg.index()] == Reg::NONE;
             }
         }
     }

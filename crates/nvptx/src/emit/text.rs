@@ -25,12 +25,18 @@ pub struct Registers {
     pub relayed: Vec<bool>,
     /// For a phi with no moves of its own, the one whose moves bring its inputs.
     pub twins: Vec<Reg>,
+    /// For the values in and around tied operands, the one whose register they have.
+    pub owners: Vec<Reg>,
 }
 
 impl Registers {
     pub fn clear(&mut self, f: &Function) {
         refill(&mut self.numbers, f.reg_count(), 0);
         self.counts = [0; 4];
+    }
+
+    pub fn are_one(&self, one: Reg, other: Reg) -> bool {
+        self.owners[one.index()] != Reg::NONE && self.owners[one.index()] == self.owners[other.index()]
     }
 
     /// The name of the register that an opcode defines, if it has one of its own.
@@ -99,6 +105,10 @@ impl Writer<'_> {
         let class = usize::from(self.f.class(reg).0);
         let mut number = self.registers.numbers[reg.index()];
         if number == 0 {
+            let owner = self.registers.owners[reg.index()];
+            if owner != Reg::NONE && owner != reg {
+                return self.register(owner, 0);
+            }
             let (opcode, inst) = self.f.producer(reg);
             match (opcode, Registers::frame_pointer(opcode)) {
                 (LITERAL, _) => return self.literal(self.f.ty(reg), self.f.value_of(self.f.operand(inst, 1))),
@@ -203,6 +213,7 @@ impl Writer<'_> {
                 Some(b'?') => self.float_type(f.ty(operand.reg())),
                 Some(b'~') => self.put(if self.flushes && f.ty(operand.reg()) == Type::FLOAT { ".ftz" } else { "" }),
                 Some(b'@') => self.put(space::suffix(operand.imm() as u32).unwrap_or_default()),
+                Some(b'^') if !matches!(operand, Operand::Imm(_)) => self.operand(operand),
                 Some(_) => self.parameter(operand),
             }
         }
@@ -216,6 +227,9 @@ impl Writer<'_> {
     }
 
     pub fn move_to_phi(&mut self, phi: Reg, input: Reg) {
+        if self.registers.are_one(phi, input) {
+            return;
+        }
         self.line(b"mov.$!0 ", &[phi.into()], "");
         self.register(phi, self.registers.relayed[phi.index()].into());
         self.put(", ");

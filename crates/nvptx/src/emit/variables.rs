@@ -7,14 +7,14 @@ use std::io::Write;
 
 use tercet_codegen::output::initializer::Initializers;
 use tercet_codegen::unsupported;
-use tercet_ir::{Global, GlobalKind, Module, Result};
+use tercet_ir::{Global, GlobalId, GlobalKind, Module, Result};
 use tercet_object::{Data, Reference, Target};
 
 use super::header::linkage;
 use super::names::is_local;
 use super::text::put_unsigned;
 use crate::subtarget::Since;
-use crate::{Nvptx, space};
+use crate::{Nvptx, image, space};
 
 /// The largest variable whose contents are written out, as PTX has no shorthand for zeros in the middle.
 const MAX_INITIALIZED_BYTES: u64 = 1 << 30;
@@ -51,7 +51,6 @@ fn lay_out<'m>(
     let GlobalKind::Variable(variable) = global.kind else { return Ok(None) };
     let size = module.types().size(global.ty).unwrap_or(0);
     match &*global.name {
-        b"llvm.global_ctors" | b"llvm.global_dtors" if size > 0 => return unsupported("a list of functions to run"),
         name if name.starts_with(b"llvm.") || global.section.as_deref() == Some(b"llvm.metadata") => return Ok(None),
         _ if global.thread_local.is_some() => return unsupported("a thread-local variable"),
         _ if !matches!(home(global), space::GLOBAL | space::SHARED | space::CONSTANT) => {
@@ -137,18 +136,30 @@ impl<'m> Variables<'m> {
                     (_, true) => ".visible ",
                     _ => linkage(global),
                 };
-                let unit = variable.unit(target);
+                let blame = |error: tercet_ir::Error| error.at(global.position).within(&global.name);
+                if let Some(image) = image::of_variable(module, index) {
+                    if !variable.data.is_zero() || image == ".samplerref" {
+                        return unsupported("a sampler that is a variable, or an initializer for an image,")
+                            .map_err(blame);
+                    }
+                    let _ = writeln!(out, "{linkage}.global {image} {};", target.names.get(index));
+                    continue;
+                }
+                let is_managed = module.annotations_of(GlobalId(index)).any(|(key, _)| key == b"managed");
+                if is_managed {
+                    target.subtarget.require(Since(30, 40), "a managed variable").map_err(blame)?;
+                }
+                let (unit, managed) = (variable.unit(target), if is_managed { " .attribute(.managed)" } else { "" });
                 let align = global.align.map_or_else(|| module.types().align(global.ty).into(), |align| 1 << align);
                 let (space, name) = (space::suffix(home(global)).unwrap_or_default(), target.names.get(index));
                 let ty = if variable.data.references.is_empty() { 'b' } else { 'u' };
-                let _ = write!(out, "{linkage}{space} .align {} .{ty}{} {name}", unit.max(align), 8 * unit);
+                let _ = write!(out, "{linkage}{space}{managed} .align {} .{ty}{} {name}", unit.max(align), 8 * unit);
                 let _ = match variable.data.size / unit {
                     0 if !global.is_defined() => write!(out, "[]"),
                     count => write!(out, "[{}]", count.max(1)),
                 };
                 if !announcing && !variable.data.is_zero() {
-                    let written = variable.write_contents(module, target, out);
-                    written.map_err(|error| error.at(global.position).within(&global.name))?;
+                    variable.write_contents(module, target, out).map_err(blame)?;
                 }
                 out.extend_from_slice(b";\n");
             }

@@ -9,13 +9,41 @@ use tercet_mir::generic::{G_TRUNC, G_ZEXT};
 use tercet_mir::{Function, Operand, Reg};
 
 use crate::instructions::TEXT;
+use crate::subtarget::{Subtarget, WIDE_REGISTERS};
 
 pub type Operands = SmallVec<[Operand; 12]>;
 
+/// Machine IR has no register this wide. The text declares one for such an operand, which travels as two halves.
+const WIDE: u32 = 128;
+/// So that a tie's two numbers fit one operand.
+const MOST_OPERANDS: usize = 1 << 13;
+
+/// What stands for an operand in the text.
+#[derive(Clone, Copy)]
+enum Place {
+    Operand(usize),
+    /// By the operand that is its lower half.
+    Wide(usize),
+}
+
+impl Place {
+    fn write(self, unique: u32, template: &mut String) -> std::fmt::Result {
+        match self {
+            Self::Operand(index) => write!(template, "${index}$."),
+            Self::Wide(index) => write!(template, "%q{unique}_{index}"),
+        }
+    }
+}
+
 /// Adds a statement with a template of its own.
 pub fn emit_text(f: &mut Function, template: &str, operands: &[Operand]) {
-    let mut operands = Operands::from_slice(operands);
-    operands.extend([f.pool.len(), template.len()].map(|number| Operand::Imm(number as i32)));
+    emit_with_ties(f, template, Operands::from_slice(operands), &[]);
+}
+
+fn emit_with_ties(f: &mut Function, template: &str, mut operands: Operands, ties: &[usize]) {
+    operands.extend(
+        ties.iter().chain(&[ties.len(), f.pool.len(), template.len()]).map(|&number| Operand::Imm(number as i32)),
+    );
     f.pool.extend_from_slice(template.as_bytes());
     f.emit(TEXT, &operands);
 }
@@ -57,6 +85,7 @@ fn register_bits(constraint: &str, ty: Type) -> Result<u32> {
         "c" | "h" => 16,
         "r" | "f" => 32,
         "l" | "N" | "d" => 64,
+        "q" => WIDE,
         _ => return unsupported(format_args!("the inline assembly constraint {constraint:?}")),
     };
     if ty.is_compound() || !ty.is_int() && ty.bits() > bits {
@@ -66,7 +95,7 @@ fn register_bits(constraint: &str, ty: Type) -> Result<u32> {
 }
 
 /// Appends the text in the notation of templates. `places` has the operand that stands for each of the text's own.
-fn translate_text(mut text: &str, places: &[usize], unique: u32, template: &mut String) -> Result<()> {
+fn translate_text(mut text: &str, places: &[Place], unique: u32, template: &mut String) -> Result<()> {
     while let Some((before, rest)) = text.split_once('$') {
         template.push_str(before);
         let digits = rest.len() - rest.trim_start_matches(|letter: char| letter.is_ascii_digit()).len();
@@ -76,7 +105,7 @@ fn translate_text(mut text: &str, places: &[usize], unique: u32, template: &mut 
         };
         let place = name.split(':').next().and_then(|number| places.get(number.parse::<usize>().ok()?));
         let _ = match (name, place) {
-            (_, Some(place)) => write!(template, "${place}$."),
+            (_, Some(place)) => place.write(unique, template),
             ("$", _) => template.write_str("$$"),
             ("(", _) => template.write_str("{"),
             (")", _) => template.write_str("}"),
@@ -91,10 +120,13 @@ fn translate_text(mut text: &str, places: &[usize], unique: u32, template: &mut 
     Ok(())
 }
 
-pub fn lower(t: &mut Translator<'_>, assembly: &Assembly<'_>) -> Result<Parts> {
+pub fn lower(t: &mut Translator<'_>, subtarget: &Subtarget, assembly: &Assembly<'_>) -> Result<Parts> {
     let constraints = assembly.constraints.split(',').filter(|text| !text.is_empty() && !text.starts_with('~'));
     let (outputs, inputs): (SmallVec<[&str; 8]>, SmallVec<[&str; 8]>) =
         constraints.partition(|text| text.starts_with('='));
+    if outputs.len() + inputs.len() > MOST_OPERANDS {
+        return unsupported(format_args!("inline assembly with more than {MOST_OPERANDS} operands"));
+    }
     let leaves = t.leaves(assembly.result)?;
     if inputs.len() != assembly.arguments.len() || outputs.len() != leaves.len() {
         if let Some(indirect) = outputs.iter().find(|text| text.contains('*')) {
@@ -102,33 +134,73 @@ pub fn lower(t: &mut Translator<'_>, assembly: &Assembly<'_>) -> Result<Parts> {
         }
         return Err(Error::new("the constraints of inline assembly do not match its operands"));
     }
-    let (mut operands, mut template) = (Operands::new(), String::new());
-    let mut places: SmallVec<[usize; 12]> = (0..outputs.len() + inputs.len()).collect();
+    let (mut operands, mut template, unique) = (Operands::new(), String::new(), t.f.source);
+    let (mut places, mut ties) = (SmallVec::<[Place; 12]>::new(), SmallVec::<[usize; 8]>::new());
+    let declare_wide = |index: usize, template: &mut String| {
+        let _ = write!(template, ".reg .b128 %q{unique}_{index};\n\t");
+        subtarget.require(WIDE_REGISTERS, "the inline assembly constraint \"q\"").map(|()| Place::Wide(index))
+    };
     for (constraint, leaf) in outputs.iter().zip(&leaves) {
-        operands.push(Operand::def(result_register(t, leaf.ty, register_bits(constraint, leaf.ty)?)?));
+        match register_bits(constraint, leaf.ty)? {
+            WIDE => {
+                places.push(declare_wide(operands.len(), &mut template)?);
+                operands.extend([(); 2].map(|()| Operand::def(t.f.new_reg(Type::I64))));
+            }
+            bits => {
+                places.push(Place::Operand(operands.len()));
+                operands.push(Operand::def(result_register(t, leaf.ty, bits)?));
+            }
+        }
     }
     for (&constraint, argument) in inputs.iter().zip(assembly.arguments) {
-        let (ty, place) = (t.without_pointers(argument.ty), operands.len());
+        let (ty, index) = (t.without_pointers(argument.ty), operands.len());
         let tie = constraint.parse::<usize>().ok().filter(|&output| output < outputs.len());
         if matches!(constraint, "n" | "i") {
             let value = argument.parts.first().and_then(|&part| t.f.constant_value(part));
             let value = value.ok_or_else(|| Error::new("an \"n\" operand of inline assembly is not a constant"))?;
             let unused = if ty == Type::I1 { 0 } else { 64 - ty.bits().min(64) };
             operands.push(t.f.immediate(value << unused >> unused));
+            places.push(Place::Operand(index));
             continue;
         }
         let bits = register_bits(tie.map_or(constraint, |output| outputs[output]), ty)?;
-        operands.push(to_register(t, ty, &argument.parts, bits)?.into());
-        if let Some(output) = tie {
-            let _ = write!(template, "mov.$!{output} ${output}, ${place};\n\t");
-            places[place] = output;
+        let place = match tie {
+            Some(output) => places[output],
+            None if bits == WIDE => declare_wide(index, &mut template)?,
+            None => Place::Operand(index),
+        };
+        places.push(place);
+        match place {
+            Place::Wide(name) => {
+                let packed = t.pack(ty, &argument.parts)?;
+                operands.extend(t.resize(&packed, ty.bits(), WIDE, Extend::Zero).into_iter().map(Operand::from));
+                let _ = write!(template, "mov.b128 %q{unique}_{name}, {{${index}, ${}}};\n\t", index + 1);
+            }
+            Place::Operand(output) => {
+                operands.push(to_register(t, ty, &argument.parts, bits)?.into());
+                if output != index {
+                    ties.push(output << 16 | index);
+                }
+            }
         }
     }
-    translate_text(assembly.text, &places, t.f.source, &mut template)?;
-    emit_text(t.f, &template, &operands);
+    translate_text(assembly.text, &places, unique, &mut template)?;
+    for &place in &places[..outputs.len()] {
+        if let Place::Wide(index) = place {
+            let _ = write!(template, "\n\tmov.b128 {{${index}, ${}}}, %q{unique}_{index};", index + 1);
+        }
+    }
+    emit_with_ties(t.f, &template, operands.clone(), &ties);
     let mut parts = Parts::new();
-    for (leaf, operand) in leaves.iter().zip(&operands) {
-        parts.extend(from_register(t, leaf.ty, operand.reg())?);
+    for (leaf, &place) in leaves.iter().zip(&places) {
+        parts.extend(match place {
+            Place::Operand(index) => from_register(t, leaf.ty, operands[index].reg())?,
+            Place::Wide(index) => {
+                let halves = [operands[index].reg(), operands[index + 1].reg()];
+                let bits = t.resize(&halves, WIDE, leaf.ty.bits(), Extend::Zero);
+                t.unpack(leaf.ty, bits)?
+            }
+        });
     }
     Ok(parts)
 }

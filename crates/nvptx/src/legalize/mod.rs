@@ -3,14 +3,16 @@
 //! Narrow integers live in 32-bit registers, as they do in the hardware. Vectors are taken apart, but for pairs of
 //! 16-bit floats.
 
+mod families;
 mod inline_asm;
 mod intrinsic_table;
 mod intrinsics;
+mod wide_atomic;
 
-use tercet_codegen::{Assembly, CallSite, Parts, Passed, Rules, Target, TargetIntrinsic, Translator};
+use tercet_codegen::{Assembly, Atomic, CallSite, Parts, Passed, Rules, Target, TargetIntrinsic, Translator};
 use tercet_ir::{Result, RmwOp, Type};
 use tercet_mir::generic::*;
-use tercet_mir::{Function, Inst, Machine, Opcode, Reg};
+use tercet_mir::{Function, Inst, Machine, Memory, Opcode, Reg};
 
 pub use self::inline_asm::emit_text;
 pub use self::intrinsics::Intrinsics;
@@ -46,7 +48,7 @@ fn narrow_float(opcode: Opcode, ty: Type) -> Option<Since> {
         G_FABS if is_half => Since(53, 65),
         G_FPEXT | G_FPTRUNC if ty == Type::HALF => ALWAYS,
         G_FMA | G_FNEG | G_FABS | G_FMINNUM | G_FMAXNUM | G_FMINIMUM | G_FMAXIMUM => AMPERE,
-        G_FADD | G_FSUB | G_FMUL => HOPPER,
+        G_FADD | G_FSUB | G_FMUL => AMPERE,
         G_FCMP if ty == Type::BFLOAT => HOPPER,
         _ => return None,
     })
@@ -70,7 +72,7 @@ impl Target for Nvptx {
         let has = |since| self.subtarget.has(since);
         match ty.element() {
             Type::I32 | Type::I64 => match opcode {
-                G_ROTR => ty == Type::I32 && has(FUNNEL_SHIFT),
+                G_ROTR => has(FUNNEL_SHIFT),
                 _ => !matches!(opcode, G_UADDSAT | G_SADDSAT | G_USUBSAT | G_SSUBSAT),
             },
             Type::FLOAT | Type::DOUBLE => match opcode {
@@ -103,6 +105,16 @@ impl Target for Nvptx {
         })
     }
 
+    fn lower_atomic(
+        &self,
+        t: &mut Translator<'_>,
+        atomic: Atomic<'_>,
+        address: Reg,
+        memory: Memory,
+    ) -> Option<Result<Parts>> {
+        wide_atomic::lower(t, &self.subtarget, atomic, address, memory)
+    }
+
     fn converts_addresses(&self) -> bool {
         true
     }
@@ -129,7 +141,7 @@ impl Target for Nvptx {
     }
 
     fn lower_entry(&self, t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<()> {
-        abi::lower_entry(t, parameters)
+        abi::lower_entry(t, &self.subtarget, parameters)
     }
 
     fn lower_call(&self, t: &mut Translator<'_>, call: &CallSite<'_>) -> Result<Option<Parts>> {
@@ -145,7 +157,7 @@ impl Target for Nvptx {
     }
 
     fn lower_assembly(&self, t: &mut Translator<'_>, assembly: &Assembly<'_>) -> Option<Result<Parts>> {
-        Some(inline_asm::lower(t, assembly))
+        Some(inline_asm::lower(t, &self.subtarget, assembly))
     }
 
     fn find_intrinsic(&self, name: &str) -> Option<TargetIntrinsic> {

@@ -220,7 +220,8 @@ impl Rewriter<'_> {
             }
             opcode => {
                 let (address, Some(&memory)) = (self.f.reg(inst, 1), self.f.memory(inst)) else { return };
-                if let Some(space) = self.space_of(address).filter(|_| memory.space == GENERIC) {
+                let is_allowed = |&space: &u32| memory.space == GENERIC && (space != PARAM || opcode == G_LOAD);
+                if let Some(space) = self.space_of(address).filter(is_allowed) {
                     self.f.set_reg(inst, 1, self.twins[address.index()]);
                     self.f.set_memory(inst, Memory { space, ..memory });
                 }

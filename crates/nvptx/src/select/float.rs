@@ -6,13 +6,18 @@ use tercet_mir::{Inst, Opcode, Reg, ops};
 
 use super::Selector;
 use crate::instructions::*;
-use crate::subtarget::Since;
+use crate::subtarget::{AMPERE, HOPPER, Since};
 
 impl Selector<'_> {
     /// Says whether the opcode is one of those that are selected here.
     pub(super) fn float(&mut self, inst: Inst, opcode: Opcode) -> bool {
         match opcode {
             G_FADD | G_FSUB if self.fuse(inst, opcode) => {}
+            G_FADD | G_FSUB | G_FMUL
+                if self.result_type(inst).element() == Type::BFLOAT && !self.subtarget.has(HOPPER) =>
+            {
+                self.through_fma(inst, opcode);
+            }
             G_FADD => self.rounded(inst, FADD, FADD_FUSABLE),
             G_FSUB => self.rounded(inst, FSUB, FSUB_FUSABLE),
             G_FMUL => self.rounded(inst, FMUL, FMUL_FUSABLE),
@@ -27,7 +32,7 @@ impl Selector<'_> {
                 let (new, index) = (self.f.reg(inst, 2), self.f.operand(inst, 3).imm());
                 let kept = self.lane(self.f.reg(inst, 1), 1 - index);
                 let (low, high) = if index == 0 { (new, kept) } else { (kept, new) };
-                self.rewrite(inst, PACK, ops![low, high]);
+                self.pair(inst, low, high);
             }
             _ => return false,
         }
@@ -64,6 +69,33 @@ impl Selector<'_> {
             return true;
         }
         false
+    }
+
+    /// Before sm_90, the only arithmetic on `bfloat` is `fma`.
+    fn through_fma(&mut self, inst: Inst, opcode: Opcode) {
+        const ONE: u32 = 0x3f80;
+        const SIGN: u32 = 0x8000;
+        let (ty, left, right) = (self.result_type(inst), self.f.reg(inst, 1), self.f.reg(inst, 2));
+        let mut constant =
+            |bits: u32| self.f.build(MOV, ty, ops![if ty.is_vector() { bits << 16 | bits } else { bits } as i32]);
+        let inputs = match opcode {
+            G_FADD => [left, constant(ONE), right],
+            G_FSUB => [right, constant(SIGN | ONE), left],
+            _ => [left, right, constant(SIGN)],
+        };
+        self.rewrite(inst, FMA, &inputs.map(Into::into));
+    }
+
+    /// Two floats are rounded and packed by one instruction.
+    fn pair(&mut self, inst: Inst, low: Reg, high: Reg) {
+        let unrounded = |lane| {
+            let rounding = self.foldable(lane, G_FPTRUNC, inst).filter(|_| self.subtarget.has(AMPERE))?;
+            Some(self.f.reg(rounding, 1)).filter(|&source| self.f.ty(source) == Type::FLOAT)
+        };
+        match (unrounded(low), unrounded(high)) {
+            (Some(low), Some(high)) => self.rewrite(inst, FPTRUNC_PAIR, ops![low, high]),
+            _ => self.rewrite(inst, PACK, ops![low, high]),
+        }
     }
 
     fn divide(&mut self, inst: Inst) {

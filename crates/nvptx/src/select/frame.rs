@@ -11,7 +11,7 @@ use tercet_mir::{Block, Function, Inst, Operand, Reg, ops};
 use crate::instructions::{DEPOT, FRAME_ADDRESS, GENERIC_DEPOT};
 
 pub struct FramePointers {
-    local: Reg,
+    pub local: Reg,
     generic: Reg,
 }
 
@@ -29,10 +29,14 @@ impl FramePointers {
         Ok(Self { local: f.new_reg(pointer), generic: f.new_reg(pointer) })
     }
 
+    /// Where in the depot a `G_FRAME_INDEX` or a `LOCAL_INDEX` points.
+    pub fn offset(f: &Function, inst: Inst) -> i64 {
+        f.frame[f.operand(inst, 1).slot()].offset + i64::from(f.operand(inst, 2).imm())
+    }
+
     pub fn address(&self, f: &mut Function, inst: Inst) {
         let base = if f.opcode(inst) == G_FRAME_INDEX { self.generic } else { self.local };
-        let offset = f.frame[f.operand(inst, 1).slot()].offset + i64::from(f.operand(inst, 2).imm());
-        let offset = f.immediate(offset);
+        let offset = f.immediate(Self::offset(f, inst));
         f.replace(inst, FRAME_ADDRESS, ops![f.operand(inst, 0), base, offset]);
     }
 

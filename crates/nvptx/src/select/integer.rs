@@ -6,6 +6,7 @@ use tercet_mir::{Inst, Opcode, Operand, Reg, ops};
 
 use super::Selector;
 use crate::instructions::*;
+use crate::subtarget::FUNNEL_SHIFT;
 
 /// A 64-bit product of two 32-bit factors.
 struct WideProduct {
@@ -125,6 +126,18 @@ impl Selector<'_> {
 
     fn rotate(&mut self, inst: Inst) {
         let (value, amount) = (self.f.reg(inst, 1), self.f.reg(inst, 2));
+        if self.f.ty(value) == Type::I64 {
+            if let Some(amount) = self.f.constant_value(amount) {
+                return self.shift_words(inst, value, value, amount as i32 & 63);
+            }
+            // A shift by 64 gives zero.
+            let amount = self.low_word(amount);
+            let right = self.f.build(AND, Type::I32, ops![amount, 63]);
+            let left = self.f.build(SUB, Type::I32, ops![64, right]);
+            let [upper, lower] =
+                [(SHL, left), (SHR_U, right)].map(|(shift, by)| self.f.build(shift, Type::I64, ops![value, by]));
+            return self.rewrite(inst, OR, ops![upper, lower]);
+        }
         match self.f.produced_by(amount, G_SUB).filter(|&sub| self.f.constant_value(self.f.reg(sub, 1)) == Some(0)) {
             Some(negation) => self.rewrite(inst, SHF_L, ops![value, value, self.f.reg(negation, 2)]),
             None => self.rewrite(inst, SHF_R, ops![value, value, amount]),
@@ -136,9 +149,24 @@ impl Selector<'_> {
         if self.result_type(inst) == Type::I32 {
             return self.rewrite(inst, SHF_L, ops![high, low, 32 - amount]);
         }
+        if self.subtarget.has(FUNNEL_SHIFT) {
+            return self.shift_words(inst, high, low, amount);
+        }
         let upper = self.f.build(SHL, Type::I64, ops![high, 64 - amount]);
         let lower = self.f.build(SHR_U, Type::I64, ops![low, amount]);
         self.rewrite(inst, OR, ops![upper, lower]);
+    }
+
+    /// The low 64 bits of 128 that are shifted right by less than 64. ptxas does not find the two funnel shifts itself.
+    fn shift_words(&mut self, inst: Inst, high: Reg, low: Reg, amount: i32) {
+        let lower = self.unpack(low, Type::I32);
+        let words = [lower, if high == low { lower } else { self.unpack(high, Type::I32) }];
+        let (words, rest) = (&words.as_flattened()[amount as usize / 32..], amount % 32);
+        let [low, high] = [0, 1].map(|index| match rest {
+            0 => words[index],
+            _ => self.f.build(SHF_L, Type::I32, ops![words[index + 1], words[index], 32 - rest]),
+        });
+        self.rewrite(inst, PACK, ops![low, high]);
     }
 
     /// A count has 32 bits, whatever is counted.

@@ -7,10 +7,21 @@ use tercet_mir::{Inst, Memory, Opcode, Operand, Reg, ops};
 use tercet_object::Target;
 
 use super::Selector;
+use super::frame::FramePointers;
 use crate::abi::LONGEST_CHAIN;
 use crate::instructions::*;
 use crate::space::{self, CLUSTER, GENERIC, GLOBAL, LOCAL, PARAM};
-use crate::subtarget::{DYNAMIC_STACK, HOPPER, MEMORY_MODEL, READ_ONLY_CACHE};
+use crate::subtarget::{DYNAMIC_STACK, HOPPER, MEMORY_MODEL, PARAMETER_WINDOW, READ_ONLY_CACHE};
+
+/// As much of an ordering as an access can ask for itself.
+pub fn own_ordering(ordering: Ordering, reads: bool, writes: bool) -> Ordering {
+    match (reads && ordering.acquires(), writes && ordering.releases()) {
+        (true, true) => Ordering::AcqRel,
+        (true, false) => Ordering::Acquire,
+        (false, true) => Ordering::Release,
+        (false, false) => Ordering::Monotonic,
+    }
+}
 
 impl Selector<'_> {
     pub(super) fn memory(&mut self, inst: Inst, opcode: Opcode) -> Result<()> {
@@ -42,7 +53,9 @@ impl Selector<'_> {
     fn cast_space(&mut self, inst: Inst) -> Result<()> {
         let [from, to] = [2, 3].map(|index| self.f.operand(inst, index).imm() as u32);
         self.check_space(from).and(self.check_space(to))?;
-        if from == PARAM || to == PARAM || !space::may_overlap(from, to) {
+        if (from, to, self.kernel) == (PARAM, GENERIC, true) {
+            self.subtarget.require(PARAMETER_WINDOW, "the address of a parameter")?;
+        } else if from == PARAM || to == PARAM || !space::may_overlap(from, to) {
             return unsupported(format_args!("an addrspacecast from address space {from} to {to}"));
         }
         let mut address = self.in_register(self.f.reg(inst, 1));
@@ -94,12 +107,11 @@ impl Selector<'_> {
             (G_GLOBAL_VALUE, name) if space != GENERIC && self.space_of(self.f.operand(name, 1)) == Some(space) => {
                 self.f.operand(name, 1)
             }
-            // All accesses to an object share one base, so that they can be joined.
-            (LOCAL_INDEX, frame) if offset.checked_add(self.f.operand(frame, 2).imm()).is_some() => {
-                let (slot, key) = (self.f.operand(frame, 1), self.f.operand(frame, 1).slot().0.into());
-                offset += self.f.operand(frame, 2).imm();
-                self.f.shared_constant(LOCAL_INDEX, self.f.ty(base), (key, 0), |_| [slot, 0.into()]).into()
-            }
+            // All accesses share one base, so that they can be joined, and ptxas can keep the objects in registers.
+            (LOCAL_INDEX, object) => match i32::try_from(FramePointers::offset(self.f, object) + i64::from(offset)) {
+                Ok(total) => return [self.frame.local.into(), total.into()],
+                Err(_) => base.into(),
+            },
             _ => self.in_register(base).into(),
         };
         [base, offset.into()]
@@ -166,12 +178,7 @@ impl Selector<'_> {
             if ordering == Ordering::SeqCst {
                 fence(self);
             }
-            match (reads && ordering.acquires(), writes && ordering.releases()) {
-                (true, true) => Ordering::AcqRel,
-                (true, false) => Ordering::Acquire,
-                (false, true) => Ordering::Release,
-                (false, false) => Ordering::Monotonic,
-            }
+            own_ordering(ordering, reads, writes)
         } else {
             if ordering.releases() {
                 fence(self);

@@ -14,6 +14,7 @@ use tercet_mir::{Function, Inst, Opcode, Operand, Reg, Stage, ops};
 use tercet_object::Target;
 
 use self::frame::FramePointers;
+pub use self::memory::own_ordering;
 use crate::abi::{self, Parameter};
 use crate::instructions::*;
 use crate::machine::class_of;

@@ -1,6 +1,7 @@
 //! Decoded PTX: names are indices, and each computation is a closure over a warp's lanes.
 
 use super::layout::{Layout, Memory};
+use super::matrix::Matrix;
 use super::special::Special;
 use super::syntax::Space;
 use super::types::Type;
@@ -179,6 +180,52 @@ pub struct Barrier {
     pub vote: Option<(Vote, Predicate, Destination)>,
 }
 
+/// What one thread does to copies that are in flight, or to a barrier in memory.
+pub enum Asynchronous {
+    /// `cp.async`. Only `filled` bytes come from the source, and the rest are zeros.
+    Copy {
+        to: Access,
+        from: Access,
+        filled: Source,
+    },
+    Commit,
+    /// Leaves so many of the latest groups in flight. `None` waits for the copies in no group too.
+    Wait(Option<u64>),
+    /// `cp.async.bulk`, which counts its bytes off at a barrier if it has one.
+    BulkCopy {
+        to: Access,
+        from: Access,
+        size: Source,
+        barrier: Option<Access>,
+    },
+    Barrier {
+        action: BarrierAction,
+        address: Access,
+        operand: Source,
+        result: Destination,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum BarrierAction {
+    Initialize,
+    Invalidate,
+    /// With `announces`, the operand is a count of bytes to expect, and not one of arrivals.
+    Arrive {
+        drops: bool,
+        announces: bool,
+    },
+    /// `cp.async.mbarrier.arrive`, which counts as an arrival only with `.noinc`.
+    AfterCopies {
+        counts: bool,
+    },
+    ExpectBytes,
+    CompleteBytes,
+    Test {
+        by_parity: bool,
+    },
+}
+
 pub enum Operation {
     /// All the assignments read before any of them writes.
     Compute(Vec<Assignment>),
@@ -203,6 +250,8 @@ pub enum Operation {
     Exit,
     Collective(Box<Collective>),
     Barrier(Barrier),
+    Matrix(Box<Matrix>),
+    Asynchronous(Box<Asynchronous>),
     ActiveMask(Destination),
     Clock {
         result: Destination,

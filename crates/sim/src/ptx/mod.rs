@@ -5,6 +5,7 @@ mod decode;
 mod layout;
 mod lexer;
 mod link;
+mod matrix;
 mod order;
 mod parser;
 mod run;

@@ -59,3 +59,31 @@ fn a_lock_is_passed_between_lanes() {
         barrier.sync 0; ld.shared.u32 %r0, [total]";
     check(64, body, |_| 64);
 }
+
+#[test]
+fn a_copy_lands_only_when_its_group_is_waited_for() {
+    let start = "st.global.u32 [%out], 77; cp.async.ca.shared.global [lock], [%out], 4; cp.async.commit_group;
+        cp.async.ca.shared.global [total], [%out], 4, 0; cp.async.commit_group";
+    let read =
+        "ld.shared.u32 %r1, [lock]; ld.shared.u32 %r2, [total]; setp.eq.u32 %p0, %r1, 77; setp.eq.u32 %p1, %r2, 0;
+        selp.u32 %r0, 1, 0, %p0; @%p1 add.u32 %r0, %r0, 2";
+    for (left, landed) in [(2, 0), (1, 1), (0, 3)] {
+        check(1, &format!("{start}; cp.async.wait_group {left}; {read}"), |_| landed);
+    }
+}
+
+#[test]
+fn a_barrier_in_memory_waits_for_arrivals_and_bytes() {
+    let test = "mbarrier.test_wait.shared.b64 %p0, [b], %d0; add.u32 %r0, %r0, %r0; @%p0 add.u32 %r0, %r0, 1";
+    let body = format!(
+        ".shared .b64 b; mov.u32 %r0, 0; mbarrier.init.shared.b64 [b], 2; mbarrier.arrive.shared.b64 %d0, [b]; {test};
+        mbarrier.arrive.expect_tx.shared.b64 _, [b], 16; {test}; mbarrier.complete_tx.shared.b64 [b], 16; {test}"
+    );
+    check(1, &body, |_| 0b001);
+}
+
+#[test]
+fn a_square_is_transposed_across_the_lanes() {
+    let body = "mad.lo.u32 %r1, %t, 0x20002, 0x10000; movmatrix.sync.aligned.m8n8.trans.b16 %r0, %r1";
+    check(32, body, |t| (t % 4 * 16 + t / 4) * 0x10001 + 0x80000);
+}

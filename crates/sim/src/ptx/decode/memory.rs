@@ -42,7 +42,7 @@ fn float_update(name: &str, ty: Type) -> Decoded<Combine> {
 impl Decoder<'_, '_> {
     /// Takes the modifiers that order or cache an access, and gives whether it is a strong one. They change
     /// nothing else, since accesses happen one at a time.
-    fn ordering(&mut self) -> bool {
+    pub(super) fn ordering(&mut self) -> bool {
         if self.modifiers.take("L2::cache_hint") {
             self.operands.split_off_last();
         }
@@ -65,7 +65,7 @@ impl Decoder<'_, '_> {
         }
     }
 
-    fn access(&mut self, space: Space, element: Type, count: usize) -> Decoded<Access> {
+    pub(super) fn access(&mut self, space: Space, element: Type, count: usize) -> Decoded<Access> {
         let &Operand::Address(value) = self.operand()? else { return Err("expected an address in brackets".into()) };
         let layout = self.linker.layout;
         let mut access =
@@ -143,7 +143,8 @@ impl Decoder<'_, '_> {
     pub(super) fn hint(&mut self) -> Decoded {
         self.ordering();
         self.modifiers.discard(|word| {
-            Space::parse(word).is_some() || ["gl", "proxy", "alias", "async", "L1", "L2", "u32", "mask"].contains(&word)
+            Space::parse(word).is_some()
+                || ["gl", "proxy", "alias", "async", "L1", "L2", "u32", "mask", "mbarrier_init"].contains(&word)
         });
         self.operands.split_off_first();
         Ok(Operation::Nothing)

@@ -3,12 +3,14 @@
 //! A decoder takes the modifiers and the operands that it understands. Any that are left over make the
 //! instruction unknown, so that nothing runs with a part of its meaning ignored.
 
+mod asynchronous;
 mod bits;
 mod compare;
 mod control;
 mod convert;
 mod float;
 mod integer;
+mod matrix;
 mod memory;
 mod modifiers;
 mod names;
@@ -104,10 +106,10 @@ impl<'a> Decoder<'_, 'a> {
             "bra" | "brx" | "call" | "ret" | "exit" | "trap" | "brkpt" => self.control(),
             "bar" | "barrier" => self.barrier(),
             "shfl" | "vote" | "match" | "redux" | "elect" | "activemask" => self.collective(),
-            "mma" | "wmma" | "wgmma" | "ldmatrix" | "stmatrix" | "movmatrix" | "tcgen05" => {
-                refuse("matrix instructions")
-            }
-            "cp" | "mbarrier" | "tensormap" => refuse("asynchronous copies and their barriers"),
+            "mma" | "wmma" | "ldmatrix" | "stmatrix" | "movmatrix" => self.matrix(),
+            "cp" | "mbarrier" => self.asynchronous(),
+            "wgmma" | "tcgen05" => refuse("matrix instructions of several warps"),
+            "tensormap" => refuse("tensor maps"),
             "tex" | "tld4" | "txq" | "suld" | "sust" | "sured" | "suq" => refuse("textures and surfaces"),
             _ => Err("unknown instruction".into()),
         }

@@ -63,8 +63,24 @@ impl Warp<'_> {
         }
     }
 
+    /// As [`Self::locate`], for the instructions that reach only shared memory.
+    pub fn locate_shared<'m>(
+        &'m mut self,
+        machine: &'m mut Machine,
+        lane: usize,
+        address: (Space, u64),
+        size: usize,
+    ) -> Result<&'m mut [u8], Fault> {
+        match self.locate(&mut machine.memory, lane, address, size, Purpose::Read)? {
+            (bytes, Space::Shared) => Ok(bytes),
+            (_, space) => {
+                Err(Fault { lane, cause: format!("the address is in {} memory, not in shared memory", space.name()) })
+            }
+        }
+    }
+
     #[inline]
-    fn address(&self, frame: usize, access: &Access, lane: usize) -> (Space, u64) {
+    pub fn address(&self, frame: usize, access: &Access, lane: usize) -> (Space, u64) {
         (access.space, self.row(frame, access.base)[lane].wrapping_add(access.offset) & access.address_mask)
     }
 

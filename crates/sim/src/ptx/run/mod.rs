@@ -1,9 +1,11 @@
 //! Runs a kernel: blocks one after another, and the warps of a block in turns.
 
 mod access;
+mod asynchronous;
 mod barrier;
 mod call;
 mod collective;
+mod matrix;
 mod printf;
 mod runtime;
 mod schedule;

@@ -1,5 +1,6 @@
 //! A warp's state, and the loop that executes its instructions.
 
+use super::asynchronous::InFlight;
 use super::call::Frame;
 use super::schedule::{Group, Position, Ready};
 use super::{Fault, Machine};
@@ -30,9 +31,10 @@ pub struct Warp<'a> {
     pub free_frames: Vec<usize>,
     /// Each lane's local memory, up to its stack pointer.
     pub stacks: [Vec<u8>; WARP_SIZE],
+    pub in_flight: [InFlight; WARP_SIZE],
     specials: Vec<Row>,
     /// Whether this turn has read memory in a way that can wait for another thread.
-    polled: bool,
+    pub polled: bool,
 }
 
 impl<'a> Warp<'a> {
@@ -50,6 +52,7 @@ impl<'a> Warp<'a> {
             frames: Vec::new(),
             free_frames: Vec::new(),
             stacks: Default::default(),
+            in_flight: Default::default(),
             specials: vec![[0; WARP_SIZE]; module.specials.len()],
             polled: false,
         }
@@ -68,6 +71,7 @@ impl<'a> Warp<'a> {
                 std::array::from_fn(|lane| special.read(&Thread { launch, block, number: first_thread + lane as u32 }));
         }
         self.stacks.iter_mut().for_each(|stack| stack.resize(STACK_START as usize, 0));
+        self.in_flight = Default::default();
         self.free_frames.clear();
         self.free_frames.extend(0..self.frames.len());
         let frame = self.push_frame(machine, kernel, None, self.live);
@@ -238,6 +242,10 @@ impl<'a> Warp<'a> {
             Operation::Atomic(atomic) => {
                 self.polled |= !atomic.results.is_empty();
                 self.atomic(machine, frame, atomic, active)?;
+            }
+            Operation::Matrix(matrix) => self.matrix(machine, frame, matrix, active)?,
+            Operation::Asynchronous(operation) => {
+                lanes(active).try_for_each(|lane| self.asynchronous(machine, frame, operation, lane))?;
             }
             Operation::ActiveMask(result) => {
                 lanes(active).for_each(|lane| self.set(frame, *result, lane, active.into()))
