@@ -14,6 +14,7 @@ mod machine_ir;
 mod nvptx;
 mod objects;
 mod scratch;
+mod second_opinion;
 mod target;
 
 use std::fs;
@@ -39,6 +40,7 @@ fn main() -> Result<ExitCode> {
     trials.extend(far_branches::trials());
     trials.extend(generated::trials()?);
     trials.extend(machine_ir::trials());
+    trials.extend(second_opinion::trials());
     trials.extend(command_line::trials());
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
 }

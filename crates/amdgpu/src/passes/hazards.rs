@@ -33,7 +33,7 @@ enum Cause {
     /// By the size of the result: up to four registers, or more.
     SmallMatrixSets,
     LargeMatrixSets,
-    /// As the mask of a select or a carry.
+    /// As the mask of a select or a carry. No document says what ends this danger, so here nothing does.
     MaskRead,
 }
 
@@ -87,9 +87,10 @@ const TRANSCENDENTAL_REACH: u8 = 6;
 const FORWARDING_REACH: u8 = 8;
 const VECTOR_RESULTS: i32 = 0x0fff;
 const SCALAR_RESULTS: i32 = 0xfffe;
-/// Stands for the mode register, and for any register at all.
+const VECTOR_VCC: i32 = 0xfffd;
+const VECTOR_MASKS: i32 = 0xf1ff;
+/// Stands for the mode register.
 const MODE: Span = Span::new(PhysReg(1000), 1);
-const EVERY_SCALAR: Span = Span::new(PhysReg(0), 128);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Event {
@@ -189,9 +190,12 @@ impl Step<'_> {
             if self.is_assembly || self.is(|instruction| instruction.row().is(Traits::TRANSCENDENTAL)) {
                 note(TranscendentalSets, span);
             }
+            // llc pauses after a packed result too, and with no hardware to try that is the safe side.
             if self.is_assembly
                 || self.is(|instruction| {
-                    instruction.row().is(Traits::OP_SEL) && instruction.row().type_of(Slot::Dst).is_half()
+                    let (row, result) = (instruction.row(), instruction.row().type_of(Slot::Dst));
+                    row.is(Traits::OP_SEL) && result.is_half()
+                        || row.format.is_vector_alu() && result.element() != result
                 })
             {
                 note(VectorSetsHalf, span);
@@ -338,17 +342,26 @@ impl Rules<'_> {
             waits_for = VECTOR_RESULTS;
         }
         let format = decoded.instruction.map(|instruction| instruction.row().format);
-        let is_scalar_alu =
-            format.is_some_and(Format::is_scalar_alu) || f.opcode(inst) == crate::pseudo::SI_PC_ADD_REL_OFFSET;
         let is_overwritten =
             |event: &Event| event.cause == MaskRead && decoded.writes().any(|span| span.overlaps(event.span));
-        if is_scalar_alu && !leaves && recent.events.iter().any(is_overwritten) {
-            if f.next(inst).is_none_or(|next| f.opcode(next) != op::S_WAITCNT_DEPCTR) {
+        let is_alu = format.is_none_or(|format| format.is_scalar_alu() || format.is_vector_alu());
+        if let Some(mask) = recent.events.iter().find(|event| is_alu && !leaves && is_overwritten(event)) {
+            let wait = match (step.is_vector(), mask.span.first) {
+                _ if step.is_assembly => SCALAR_RESULTS & VECTOR_VCC & VECTOR_MASKS,
+                (false, _) => SCALAR_RESULTS,
+                (true, VCC) => VECTOR_VCC,
+                (true, _) => VECTOR_MASKS,
+            };
+            let is_that_wait = |next: Inst| {
+                let next = Decoded::new(self.subtarget.isa, f, next).instruction;
+                next.is_some_and(|next| next.op == Op::S_WAITCNT_DEPCTR && next[Modifier::Immediate] == wait)
+            };
+            if !f.next(inst).is_some_and(is_that_wait) {
                 f.insert_after(inst);
-                instruction::emit(f, op::S_WAITCNT_DEPCTR, &[], &[(Modifier::Immediate, SCALAR_RESULTS)]);
+                instruction::emit(f, op::S_WAITCNT_DEPCTR, &[], &[(Modifier::Immediate, wait)]);
             }
-            waits_for &= SCALAR_RESULTS;
         }
+
         match decoded.instruction {
             Some(wait) if wait.op == Op::S_WAITCNT_DEPCTR => waits_for &= wait[Modifier::Immediate],
             _ if format.is_some_and(|format| format.is_vector_memory() || format == Format::Ds) => {
@@ -356,10 +369,8 @@ impl Rules<'_> {
             }
             _ => {}
         }
-        // A vector instruction that reads any other scalar ends the danger to masks.
-        let reads_scalar = step.is_vector() && decoded.reads().any(|span| span.overlaps(EVERY_SCALAR));
+
         recent.events.retain(|event| match event.cause {
-            MaskRead => waits_for & 1 != 0 && !reads_scalar,
             TranscendentalSets | VectorSetsVector => waits_for >> 12 != 0,
             _ => true,
         });

@@ -6,7 +6,7 @@
 //!
 //! Only an explicit definition says what a register holds. Any kind may define the register that is extracted from.
 
-use tercet_amdgpu_isa::{Encoding, Features, Modifier, Op, Slot, Type, Variant};
+use tercet_amdgpu_isa::{Encoding, Features, Modifier, Op, Slot, Variant};
 use tercet_codegen::Context;
 use tercet_mir::{Definition, Function, Inst, Operand, Reg};
 
@@ -100,7 +100,8 @@ fn fold(f: &mut Function, subtarget: &Subtarget, inst: Inst, variant: Variant) {
                     extended |= if signed { slot.bit() } else { 0 };
                 }
             }
-            Slot::Src0 | Slot::Src1 if takes_scalars && !is_literal(subtarget, operand, kind) => {}
+            // The assembler takes a small constant here, but llc never gives the hardware one.
+            Slot::Src0 | Slot::Src1 if takes_scalars && !matches!(operand, Operand::Imm(_)) => {}
             _ => return,
         }
     }
@@ -111,8 +112,4 @@ fn fold(f: &mut Function, subtarget: &Subtarget, inst: Inst, variant: Variant) {
     selectors.extend(modifiers_in(rest).chain([(Modifier::Sext, extended)]));
     push_modifiers(&mut operands, &selectors);
     f.replace(inst, opcode(variant.op, Encoding::Sdwa), &operands);
-}
-
-fn is_literal(subtarget: &Subtarget, operand: Operand, kind: Type) -> bool {
-    matches!(operand, Operand::Imm(value) if matches!(subtarget.isa.constant(value as u64, kind), Some(tercet_amdgpu_isa::Operand::Literal(_))))
 }
