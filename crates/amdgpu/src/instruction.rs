@@ -96,12 +96,17 @@ pub fn addressed(op: Op, addressing: Addressing) -> Opcode {
 
 /// Adds an instruction of the table at the cursor.
 pub fn emit(f: &mut Function, opcode: Opcode, operands: &[Operand], modifiers: &[(Modifier, i32)]) -> Inst {
+        if modifiers.is_empty() {
+        return f.emit(opcode, operands);
+    }
     let mut all = Operands::from_slice(operands);
+
     push_modifiers(&mut all, modifiers);
     f.emit(opcode, &all)
 }
 
 /// An allocated instruction of the table. A constant that its operand cannot hold is left out, so it will not encode.
+#[inline]
 pub fn decode(isa: Isa, f: &Function, inst: Inst) -> Option<Instruction> {
     let variant = Variant::of(f.opcode(inst))?;
     let (mut instruction, operands) = (Instruction::new(variant.op, variant.encoding, &[]), f.operands(inst));
@@ -159,6 +164,7 @@ pub struct Decoded {
 }
 
 impl Decoded {
+        #[inline(always)]
     pub fn new(isa: Isa, f: &Function, inst: Inst) -> Self {
         let (instruction, mut accesses) = (decode(isa, f, inst), SmallVec::new());
         let mut rest = f.operands(inst);

@@ -15,4 +15,6 @@ pub use context::{Context, Shared};
 pub use pipeline::{Compiled, Pass, Pipeline, compile, distrusting};
 pub use settings::{Format, FramePointer, Point, Settings, Steps};
 pub use target::{Assembly, Atomic, CallSite, Callee, Passed, Rules, Target, TargetIntrinsic, Unwinding};
-pub use translate::{Extend, Leaf, Parts, Translator, is_type_suffix, translate, unsupported, updated_value};
+pub use translate::{
+    Extend, Leaf, Parts, Simd, Translator, VectorIdiom, is_type_suffix, translate, unsupported, updated_value,
+};

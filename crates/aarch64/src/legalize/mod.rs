@@ -74,7 +74,7 @@ impl Target for AArch64 {
         select::has_form(opcode, ty, self.features)
     }
 
-    fn simd(&self) -> Option<&dyn tercet_codegen::passes::Simd> {
+    fn simd(&self) -> Option<&dyn tercet_codegen::Simd> {
         Some(self)
     }
 

@@ -12,7 +12,6 @@ mod sink;
 mod split_conditions;
 mod split_offsets;
 
-pub use crate::translate::{Simd, VectorIdiom};
 pub use combine::{KnownBits, combine};
 pub use hoist::hoist;
 pub use merge_bytes::merge_bytes;

@@ -2,7 +2,7 @@
 
 use tercet_aarch64_isa::family::{self as f, Arrangement};
 use tercet_codegen::Parts;
-use tercet_codegen::passes::{Simd, VectorIdiom};
+use tercet_codegen::{Simd, VectorIdiom};
 use tercet_mir::generic::*;
 use tercet_mir::{Function, Opcode, Reg, Type, ops};
 
