@@ -96,7 +96,7 @@ pub fn addressed(op: Op, addressing: Addressing) -> Opcode {
 
 /// Adds an instruction of the table at the cursor.
 pub fn emit(f: &mut Function, opcode: Opcode, operands: &[Operand], modifiers: &[(Modifier, i32)]) -> Inst {
-        if modifiers.is_empty() {
+    if modifiers.is_empty() {
         return f.emit(opcode, operands);
     }
     let mut all = Operands::from_slice(operands);
@@ -164,7 +164,7 @@ pub struct Decoded {
 }
 
 impl Decoded {
-        #[inline(always)]
+    #[inline(always)]
     pub fn new(isa: Isa, f: &Function, inst: Inst) -> Self {
         let (instruction, mut accesses) = (decode(isa, f, inst), SmallVec::new());
         let mut rest = f.operands(inst);
