@@ -116,9 +116,8 @@ impl<const N: usize> Walk<'_, N> {
             let (start, end) = a.blocks[edge.block.index()].exit;
             let exit = &a.held[start as usize..end as usize];
             for held in exit {
-                if let (marked, index) = a.marks[held.value.index()]
-                    && marked == block
-                {
+                let (marked, index) = a.marks[held.value.index()];
+                if marked == block {
                     let candidate = &mut candidates[index as usize];
                     candidate.support += share;
                     candidate.dirty |= !held.clean;

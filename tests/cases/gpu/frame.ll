@@ -3,7 +3,8 @@
 
 ; CHECK-LABEL: stays_local(
 ; CHECK: %SPL, __local_depot
-; CHECK-NOT: cvta
+; CHECK-NOT: {{cvta|\[%SPL}}
+
 ; CHECK: ret;
 define i32 @stays_local(i32 %at) {
   %cells = alloca [8 x i32]

@@ -42,6 +42,9 @@ impl<'a> File<'a> {
         if text.len() >= u32::MAX as usize {
             return Err(Error::new("a file of machine IR must be shorter than 4 GiB"));
         }
+        if let Some(at) = text.find('\r').filter(|_| !text.contains('\n')) {
+            return Err(Error::new("lines of machine IR must end in LF or CRLF, not in CR").at(Position(at as u32)));
+        }
         let mut file = Self { text, module: None, bitcode: Vec::new(), documents: Vec::new() };
         let (mut in_module, mut in_document) = (false, false);
         let mut end = text.len() - text.trim_start_matches('\u{feff}').len();
@@ -197,4 +200,10 @@ fn declarations(module: &Module<'_>) -> String {
         _ => format!("@{} = external global i8, align 16\n", names.global(index)),
     };
     globals.map(declare).collect()
+}
+
+#[test]
+fn lines_that_end_in_cr_are_not_taken_for_an_empty_file() {
+    assert!(File::read("---\rname: f\r...\r").is_err());
+    assert_eq!(File::read("---\r\nname: f\r\n...\r\n").map(|file| file.documents.len()).ok(), Some(1));
 }

@@ -11,7 +11,7 @@ use tercet_mir::{Block, Function, Inst, Operand, Reg, ops};
 use crate::instructions::{DEPOT, FRAME_ADDRESS, GENERIC_DEPOT};
 
 pub struct FramePointers {
-    pub local: Reg,
+    local: Reg,
     generic: Reg,
 }
 
@@ -30,7 +30,7 @@ impl FramePointers {
     }
 
     /// Where in the depot a `G_FRAME_INDEX` or a `LOCAL_INDEX` points.
-    pub fn offset(f: &Function, inst: Inst) -> i64 {
+    fn offset(f: &Function, inst: Inst) -> i64 {
         f.frame[f.operand(inst, 1).slot()].offset + i64::from(f.operand(inst, 2).imm())
     }
 

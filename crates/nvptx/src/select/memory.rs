@@ -7,7 +7,6 @@ use tercet_mir::{Inst, Memory, Opcode, Operand, Reg, ops};
 use tercet_object::Target;
 
 use super::Selector;
-use super::frame::FramePointers;
 use crate::abi::LONGEST_CHAIN;
 use crate::instructions::*;
 use crate::space::{self, CLUSTER, GENERIC, GLOBAL, LOCAL, PARAM};
@@ -107,11 +106,7 @@ impl Selector<'_> {
             (G_GLOBAL_VALUE, name) if space != GENERIC && self.space_of(self.f.operand(name, 1)) == Some(space) => {
                 self.f.operand(name, 1)
             }
-            // All accesses share one base, so that they can be joined, and ptxas can keep the objects in registers.
-            (LOCAL_INDEX, object) => match i32::try_from(FramePointers::offset(self.f, object) + i64::from(offset)) {
-                Ok(total) => return [self.frame.local.into(), total.into()],
-                Err(_) => base.into(),
-            },
+
             _ => self.in_register(base).into(),
         };
         [base, offset.into()]

@@ -11,7 +11,7 @@ Runs a GPU kernel on the CPU, strictly.
 
 Usage: tercet-sim CODE --kernel NAME --grid X,Y,Z --block X,Y,Z [OPTION]... [--arg SPEC]...
 
-  CODE               a PTX file
+  CODE               a PTX file, or an AMDGPU code object
   --kernel NAME      the kernel to run
   --grid X,Y,Z       blocks in the grid; Y and Z are 1 if left out
   --block X,Y,Z      threads in a block
