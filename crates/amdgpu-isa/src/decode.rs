@@ -2,7 +2,10 @@
 
 use crate::Slot::*;
 use crate::encode::{HIGH_BIT, OFF, OFFSET};
-use crate::layout::{DPP_MARK, Frame, HAS_OFFSET, HAS_REGISTER, Layout, MODIFIERS, SDWA_MARK, Shape, Values};
+use crate::layout::{
+    DPP_MARK, DPP8_MARK, EXTENSION, Frame, HAS_OFFSET, HAS_REGISTER, Layout, MODIFIERS, SDWA_MARK, Shape, TO_LDS,
+    Values,
+};
 use crate::operand::{ACCUMULATOR, LITERAL};
 use crate::row::DUAL;
 use crate::{Encoding, Format, Generation, Instruction, Isa, Modifier, Operand, ROWS, Row, Traits, Type, reg};
@@ -37,6 +40,7 @@ impl Isa {
         let mark = |at: u32| (word >> at) as u32 & 0x1ff;
         let (format, number, encoding) = match frame.shape {
             Shape::Of(format) => (format, opcode, Encoding::Plain),
+            Shape::Typed => (Format::Buffer, opcode, Encoding::Plain),
             Shape::DualFirst | Shape::DualSecond => {
                 (Format::Vop, self.number(DUAL.iter().find(|dual| dual.0 == opcode)?.1.row())?, Encoding::Dual)
             }
@@ -46,12 +50,17 @@ impl Isa {
                 let encoding = match mark(0) {
                     SDWA_MARK => Encoding::Sdwa,
                     DPP_MARK => Encoding::Dpp,
+                    mark if mark == DPP8_MARK || mark == DPP8_MARK + 1 => Encoding::Dpp8,
                     _ => Encoding::E32,
                 };
                 (Format::Vop, numbers.start + opcode, encoding)
             }
         };
-        let mut rows = ROWS.iter().filter(|row| row.format == format && self.number(row) == Some(number));
+        let mut rows = ROWS.iter().filter(|row| {
+            row.format == format
+                && self.number(row) == Some(number)
+                && row.is(Traits::TYPED) == (frame.shape == Shape::Typed)
+        });
         let mut row = rows.next()?;
         let encoding = if encoding == Encoding::E64 && row.is(Traits::SHORT) { Encoding::E32 } else { encoding };
         let unpack = |row| Layout::new(self, row, frame.shape, encoding).unpack(word);
@@ -61,6 +70,11 @@ impl Isa {
             row = rows.next()?;
             values = unpack(row);
             values[glc] = 0;
+        } else if values[TO_LDS] != 0 {
+            row = rows.next()?;
+            values = unpack(row);
+        } else if encoding == Encoding::Dpp8 {
+            values[MODIFIERS + Modifier::FetchInactive as usize] = values[EXTENSION] - DPP8_MARK;
         }
         let literal = (word >> (8 * frame.bytes)) as u32;
         let mut instruction = self.instruction(row, frame.shape, encoding, &values, literal);

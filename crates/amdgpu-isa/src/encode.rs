@@ -1,7 +1,10 @@
 //! From an instruction to its bytes.
 
 use crate::Slot::*;
-use crate::layout::{DPP_MARK, EXTENSION, HAS_OFFSET, HAS_REGISTER, Layout, MODIFIERS, SDWA_MARK, Shape, Values};
+use crate::hint::hint_name;
+use crate::layout::{
+    DPP_MARK, DPP8_MARK, EXTENSION, HAS_OFFSET, HAS_REGISTER, Layout, MODIFIERS, SDWA_MARK, Shape, TO_LDS, Values,
+};
 use crate::operand::{ACCUMULATOR, LITERAL, VECTOR};
 use crate::row::DUAL;
 use crate::{
@@ -51,6 +54,7 @@ impl Isa {
         let row = instruction.row();
         let number = self.number(row)?;
         let (shape, number) = match instruction.encoding {
+            Encoding::Plain if row.is(Traits::TYPED) => (Shape::Typed, number),
             Encoding::Plain => (Shape::Of(row.format), number),
             Encoding::E64 | Encoding::E64Dpp => (Shape::Vop3, number),
             Encoding::Dual => return None,
@@ -77,7 +81,10 @@ impl Isa {
         let (row, encoding) = (instruction.row(), instruction.encoding);
         let frame = self.frames().find(|frame| frame.shape == shape && number >> frame.opcode_width == 0)?;
         let (values, literal) = self.values(instruction, shape)?;
-        let fields = Layout::new(self, row, shape, encoding).pack(&values)?;
+        let mut fields = Layout::new(self, row, shape, encoding).pack(&values)?;
+        if frame.bytes == 12 && row.type_of(Src2) == Type::None {
+            fields |= u128::from(self.code(Operand::Scalar(reg::NULL))?);
+        }
         let extended = values[EXTENSION] != 0;
         let takes_literal =
             !extended && (frame.bytes == 4 || row.format.is_vector_alu() && self.supports(Features::VOP3_LITERAL));
@@ -129,6 +136,9 @@ impl Isa {
         values[EXTENSION] = match instruction.encoding {
             Encoding::Sdwa => SDWA_MARK,
             Encoding::Dpp | Encoding::E64Dpp => DPP_MARK,
+            Encoding::Dpp8 => {
+                DPP8_MARK + u32::from(std::mem::take(&mut values[MODIFIERS + Modifier::FetchInactive as usize]) != 0)
+            }
             _ => 0,
         };
         if row.traits.intersects(Traits::LOADS | Traits::STORES) {
@@ -155,7 +165,12 @@ impl Isa {
 
     /// Whether a scratch instruction has a bit that says that it has a vector address.
     pub(crate) fn marks_scratch_address(self) -> bool {
-        matches!(self.generation(), Generation::Gfx942 | Generation::Gfx11)
+        matches!(self.generation(), Generation::Gfx942 | Generation::Gfx11 | Generation::Gfx12)
+    }
+
+    /// Whether the row is an ordinary load with its `lds` bit set.
+    pub(crate) fn has_lds_bit(self, row: &Row) -> bool {
+        row.is(Traits::TO_LDS) && (row.format == Format::Buffer || self.generation() != Generation::Gfx942)
     }
 
     fn address(self, instruction: &Instruction, values: &mut Values, literal: &mut Option<u32>) -> Option<()> {
@@ -168,11 +183,15 @@ impl Isa {
             Generation::Gfx10_3 if row.format == Format::Buffer => instruction[Modifier::Dlc],
             _ => 0,
         } | instruction[Modifier::Glc];
-        if !offsets.contains(&offset) || is_atomic && barred_from_atomics != 0 {
+        if !offsets.contains(&offset)
+            || is_atomic && barred_from_atomics != 0
+            || self.generation() == Generation::Gfx12 && hint_name(instruction).is_none()
+        {
             return None;
         }
         values[OFFSET] &= offsets.end().abs_diff(*offsets.start()).next_power_of_two().wrapping_sub(1);
         values[MODIFIERS + Modifier::Glc as usize] |= u32::from(row.returns_by_glc());
+        values[TO_LDS] = self.has_lds_bit(row).into();
         match row.format {
             Format::Buffer if given(Src0) && self.width(instruction, Src0) == 0 => return None,
             Format::Scratch if self.marks_scratch_address() => values[HAS_REGISTER] = given(Src0).into(),

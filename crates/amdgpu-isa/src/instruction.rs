@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::{Format, Isa, Op, Operand, Row, Traits, Type};
+use crate::{Format, Generation, Isa, Op, Operand, Row, Traits, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -13,6 +13,8 @@ pub enum Encoding {
     Sdwa,
     Dpp,
     E64Dpp,
+    /// Any permutation within eight lanes: [`Modifier::DppControl`] has three bits for each.
+    Dpp8,
     /// One half of a VOPD pair.
     Dual,
 }
@@ -69,6 +71,8 @@ pub enum Modifier {
     BoundControl,
     FetchInactive,
     /// `sc0` on gfx942. An atomic never has it: its `_RTN` row sets the bit.
+    ///
+    /// On gfx12, this and the next two are the bits of the temporal hint `th`, from the lowest.
     Glc,
     /// `nt` on gfx942.
     Slc,
@@ -81,9 +85,16 @@ pub enum Modifier {
     Cbsz,
     Abid,
     Blgp,
+    /// On gfx12: 0 for the compute unit, then the shader engine, the device and the system.
+    Scope,
+    /// Of a [`Traits::TYPED`] access. Before gfx10, `dfmt | nfmt << 4`.
+    DataFormat,
+    /// Bit `4 * src0 + 2 * src1 + src2` is the result.
+    TruthTable,
+    ByteSelect,
 }
 
-pub(crate) const MODIFIER_COUNT: usize = Modifier::Blgp as usize + 1;
+pub(crate) const MODIFIER_COUNT: usize = Modifier::ByteSelect as usize + 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instruction {
@@ -110,6 +121,7 @@ impl Instruction {
                 }
             }
             Encoding::Dpp | Encoding::E64Dpp => (new[DppControl], new[RowMask], new[BankMask]) = (SAME_LANE, 15, 15),
+            Encoding::Dpp8 => new[DppControl] = 0o7654_3210,
             _ if row.format == Format::Packed && !row.is(Traits::MIXED) => new[OpSelHi] = 7,
             _ => {}
         }
@@ -147,12 +159,29 @@ impl Isa {
                 given(Modifier::Offen) + given(Modifier::Idxen) + 2 * given(Modifier::Addr64)
             }
             (Format::Global, Slot::Src0) if instruction[Slot::Src2] != Operand::None => 1,
-            // WMMA spreads its accumulator over the whole wave.
-            (Format::Packed, Slot::Dst | Slot::Src2) if instruction.row().is(Traits::MATRIX) => {
-                256 / u32::from(self.wave_size)
+            (Format::Packed, _) if instruction.row().is(Traits::MATRIX) => self.wmma_width(instruction.row(), slot),
+            (Format::Matrix, Slot::Src0 | Slot::Src1) if instruction.row().is(Traits::ANY_FORMAT) => {
+                match given(if slot == Slot::Src0 { Modifier::Cbsz } else { Modifier::Blgp }) {
+                    2 | 3 => 6,
+                    4 => 4,
+                    _ => 8,
+                }
+            }
+            (Format::Global, Slot::Dst) if instruction.row().is(Traits::TRANSPOSES) => {
+                instruction.row().type_of(slot).bits(32) / u32::from(self.wave_size)
             }
             _ => self.type_of(instruction.row(), slot).bits(self.wave_size).div_ceil(32),
         }
+    }
+
+    /// A row has the widths for waves of 32 on the first generation with it. gfx11 repeats the factors in every 16 lanes
+    /// and gives a 16-bit sum a whole register; gfx12 does neither.
+    fn wmma_width(self, row: &Row, slot: Slot) -> u32 {
+        let (is_factor, is_gfx12) = (matches!(slot, Slot::Src0 | Slot::Src1), self.generation() == Generation::Gfx12);
+        let has_half_sums = matches!(row.op, Op::V_WMMA_F16_16X16X16_F16 | Op::V_WMMA_BF16_16X16X16_BF16);
+        let is_denser = is_gfx12 && row.is_in(Generation::Gfx11) && (is_factor || has_half_sums);
+        let is_spread = self.wave_size == 64 && (is_gfx12 || !is_factor);
+        row.type_of(slot).bits(32).div_ceil(32 << (u32::from(is_denser) + u32::from(is_spread)))
     }
 }
 

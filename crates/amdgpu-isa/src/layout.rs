@@ -11,19 +11,19 @@ use crate::operand::{ACCUMULATOR, VECTOR};
 use crate::{Encoding, Format, Isa, Row, Traits, Type};
 
 type Span = RangeInclusive<Generation>;
-const ALL: Span = Gfx6..=Gfx11;
+const ALL: Span = Gfx6..=Gfx12;
 const EARLY: Span = Gfx6..=Gfx7;
 const MIDDLE: Span = Gfx8..=Gfx942;
 const GFX9: Span = Gfx9..=Gfx942;
 const UNIFIED: Span = Gfx90a..=Gfx942;
-const LATE: Span = Gfx10_3..=Gfx11;
+const LATE: Span = Gfx10_3..=Gfx12;
 
 const fn only(generation: Generation) -> Span {
     generation..=generation
 }
 
 /// The values of an instruction's fields: its operands' codes, its modifiers, and the switches below.
-pub type Values = [u32; SWITCHES + 3];
+pub type Values = [u32; SWITCHES + 4];
 pub const MODIFIERS: usize = Slot::ALL.len();
 const SWITCHES: usize = MODIFIERS + MODIFIER_COUNT;
 /// A scalar load's offset field holds a number, not a register.
@@ -32,6 +32,10 @@ pub const HAS_OFFSET: usize = SWITCHES;
 pub const HAS_REGISTER: usize = SWITCHES + 1;
 /// The code in `Src0`'s usual place that announces an SDWA or DPP word.
 pub const EXTENSION: usize = SWITCHES + 2;
+/// A load goes to LDS, where that has no opcode of its own.
+pub const TO_LDS: usize = SWITCHES + 3;
+/// The next code says the same, and that inactive lanes are read.
+pub const DPP8_MARK: u32 = 0xe9;
 pub const SDWA_MARK: u32 = 0xf9;
 pub const DPP_MARK: u32 = 0xfa;
 
@@ -85,6 +89,7 @@ impl Field {
 
 const SOP1: &[Field] = &[code(Src0, 0, 8), code(Dst, 16, 7)];
 const SOP2: &[Field] = &[code(Src0, 0, 8), code(Src1, 8, 8), code(Dst, 16, 7)];
+const SOP1_IMMEDIATE: &[Field] = &[bits(Immediate, 0, 8)];
 const SOPC_IMMEDIATE: &[Field] = &[bits(Immediate, 8, 8)];
 const SOPK: &[Field] = &[bits(Immediate, 0, 16), code(Dst, 16, 7), code(Src0, 16, 7)];
 const SMRD: &[Field] = &[bits(Offset, 0, 8), switch(HAS_OFFSET, 8, 1), code(Src0, 9, 6).from(1), code(Dst, 15, 7)];
@@ -100,6 +105,15 @@ const SMEM: &[Field] = &[
     bits(Offset, 32, 21),
     code(Src1, 57, 7).on(Gfx9..=Gfx11),
 ];
+const SMEM_GFX12: &[Field] = &[
+    code(Src0, 0, 6).from(1),
+    code(Dst, 6, 7),
+    bits(Scope, 21, 2),
+    bit(Glc, 23),
+    bit(Slc, 24),
+    bits(Offset, 32, 24),
+    code(Src1, 57, 7),
+];
 const VOP2: &[Field] = &[code(Src0, 0, 9), vgpr(Src1, 9), vgpr(Dst, 17)];
 const VOP3: &[Field] = &[
     vgpr(Dst, 0),
@@ -108,11 +122,24 @@ const VOP3: &[Field] = &[
     code(Src2, 50, 9),
     bits(Omod, 59, 2),
     bits(Neg, 61, 3),
-    bit(Clamp, 15).on(Gfx8..=Gfx11),
+    bit(Clamp, 15).on(Gfx8..=Gfx12),
 ];
 const VOP3_CARRY: &[Field] = &[code(Sdst, 8, 7)];
 const VOP3_NO_CARRY: &[Field] =
-    &[code(Sdst, 0, 8), bits(Abs, 8, 3), bit(Clamp, 11).on(EARLY), bits(OpSel, 11, 4).on(Gfx9..=Gfx11)];
+    &[code(Sdst, 0, 8), bits(Abs, 8, 3), bit(Clamp, 11).on(EARLY), bits(OpSel, 11, 4).on(Gfx9..=Gfx12)];
+const VOP3_READS_BYTE: &[Field] = &[bit(ByteSelect, 12).on(only(Gfx12)), bit(ByteSelect, 11).from(1).on(only(Gfx12))];
+const VOP3_SETS_BYTE: &[Field] = &[bits(Abs, 8, 3), bits(ByteSelect, 13, 2)];
+const VOP3_SWAP: &[Field] = &[bit(FetchInactive, 11), bit(BoundControl, 12)];
+const BITOP: &[Field] = &[
+    vgpr(Dst, 0),
+    bits(OpSel, 11, 4),
+    code(Src0, 32, 9),
+    code(Src1, 41, 9),
+    code(Src2, 50, 9),
+    bits(TruthTable, 61, 3),
+    bits(TruthTable, 8, 3).from(3),
+    bits(TruthTable, 59, 2).from(6),
+];
 const PACKED: &[Field] = &[
     vgpr(Dst, 0),
     bits(NegHi, 8, 3),
@@ -132,14 +159,13 @@ const MATRIX: &[Field] = &[
     code(Dst, 0, 0).flip(ACCUMULATOR).on(only(Gfx908)),
     code(Src2, 0, 0).flip(ACCUMULATOR).on(only(Gfx908)),
     accumulator(Dst, 15).on(UNIFIED),
-    accumulator(Src2, 15).on(UNIFIED),
     code(Src0, 32, 9),
     code(Src1, 41, 9),
     code(Src2, 50, 9),
     accumulator(Src0, 59),
     accumulator(Src1, 60),
-    bits(Blgp, 61, 3),
 ];
+const DENSE: &[Field] = &[accumulator(Src2, 15).on(UNIFIED), bits(Blgp, 61, 3)];
 const SDWA: &[Field] = &[
     switch(EXTENSION, 0, 9),
     vgpr(Src1, 9),
@@ -174,6 +200,8 @@ const DPP: &[Field] = &[
     bits(BankMask, 56, 4),
     bits(RowMask, 60, 4),
 ];
+const DPP8: &[Field] =
+    &[switch(EXTENSION, 0, 9), vgpr(Src1, 9), vgpr(Dst, 17), vgpr(Src0, 32), bits(DppControl, 40, 24)];
 const VOP3_DPP: &[Field] = &[
     vgpr(Dst, 0),
     bit(Clamp, 15),
@@ -212,10 +240,8 @@ const BUFFER: &[Field] = &[
     bit(Addr64, 15).on(EARLY),
     bit(Glc, 14),
     bit(Slc, 54).on(EARLY),
-    bit(Slc, 17).on(MIDDLE),
     bit(Slc, 54).on(only(Gfx10_3)),
     bit(Slc, 12).on(only(Gfx11)),
-    bit(Sc1, 15).on(UNIFIED),
     bit(Dlc, 15).on(only(Gfx10_3)),
     bit(Dlc, 13).on(only(Gfx11)),
     vgpr(Src0, 32),
@@ -226,6 +252,40 @@ const BUFFER: &[Field] = &[
     accumulator(Dst, 55).on(UNIFIED),
     code(Src3, 56, 8),
 ];
+const UNTYPED: &[Field] =
+    &[bit(Slc, 17).on(MIDDLE), bit(Sc1, 15).on(UNIFIED), switch(TO_LDS, 16, 1).on(Gfx6..=Gfx10_3)];
+const TYPED: &[Field] = &[
+    bits(DataFormat, 19, 7).on(Gfx6..=Gfx11),
+    bits(DataFormat, 55, 7).on(only(Gfx12)),
+    bit(Slc, 54).on(MIDDLE),
+    bit(Sc1, 53).on(UNIFIED),
+];
+const BUFFER_GFX12: &[Field] = &[
+    code(Src3, 0, 7),
+    vgpr(Src1, 32),
+    vgpr(Dst, 32),
+    code(Src2, 43, 5).from(2),
+    bits(Scope, 50, 2),
+    bit(Glc, 52),
+    bit(Slc, 53),
+    bit(Dlc, 54),
+    bit(Offen, 62),
+    bit(Idxen, 63),
+    vgpr(Src0, 64),
+    bits(Offset, 72, 24),
+];
+const FLAT_GFX12: &[Field] = &[
+    code(Src2, 0, 7),
+    vgpr(Dst, 32),
+    bits(Scope, 50, 2),
+    bit(Glc, 52),
+    bit(Slc, 53),
+    bit(Dlc, 54),
+    vgpr(Src1, 55),
+    vgpr(Src0, 64),
+    bits(Offset, 72, 24),
+];
+const GLOBAL: &[Field] = &[switch(TO_LDS, 13, 1).on(Gfx9..=Gfx90a), switch(TO_LDS, 13, 1).on(only(Gfx10_3))];
 const FLAT: &[Field] = &[
     bits(Offset, 0, 13).on(GFX9),
     bits(Offset, 0, 12).on(only(Gfx10_3)),
@@ -244,7 +304,11 @@ const FLAT: &[Field] = &[
     accumulator(Src1, 55).on(UNIFIED),
     accumulator(Dst, 55).on(UNIFIED),
 ];
-const SCRATCH: &[Field] = &[switch(HAS_REGISTER, 13, 1).on(only(Gfx942)), switch(HAS_REGISTER, 55, 1).on(only(Gfx11))];
+const SCRATCH: &[Field] = &[
+    switch(HAS_REGISTER, 13, 1).on(only(Gfx942)),
+    switch(HAS_REGISTER, 55, 1).on(only(Gfx11)),
+    switch(HAS_REGISTER, 49, 1).on(only(Gfx12)),
+];
 
 /// A format, with `Vop` split into its layouts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -254,6 +318,7 @@ pub enum Shape {
     Vop2,
     Vopc,
     Vop3,
+    Typed,
     DualFirst,
     DualSecond,
 }
@@ -282,9 +347,9 @@ const fn flat(format: Format, span: Span, segment: u64, at: u8) -> Frame {
 }
 
 impl Frame {
-    /// Fills the field of the scalar address, which plain flat instructions lack.
-    const fn saddr(self, code: u64) -> Self {
-        Self { bits: self.bits | code << 48, ..self }
+    /// Sets bits that do not tell it from other frames.
+    const fn filled(self, bits: u64) -> Self {
+        Self { bits: self.bits | bits, ..self }
     }
 
     pub fn opcode(&self, word: u64) -> u16 {
@@ -310,20 +375,30 @@ static FRAMES: &[Frame] = &[
     frame(Vop3, LATE, 0b110101, 6, (16, 10), 8),
     frame(Of(Format::Smem), EARLY, 0b11000, 5, (22, 5), 4),
     frame(Of(Format::Smem), MIDDLE, 0b110000, 6, (18, 8), 8),
-    frame(Of(Format::Smem), LATE, 0b111101, 6, (18, 8), 8),
+    frame(Of(Format::Smem), Gfx10_3..=Gfx11, 0b111101, 6, (18, 8), 8),
+    frame(Of(Format::Smem), only(Gfx12), 0b111101, 6, (13, 6), 8),
     frame(Of(Format::Ds), MIDDLE, 0b110110, 6, (17, 8), 8),
     frame(Of(Format::Ds), EARLY, 0b110110, 6, (18, 8), 8),
     frame(Of(Format::Ds), LATE, 0b110110, 6, (18, 8), 8),
-    frame(Of(Format::Buffer), ALL, 0b111000, 6, (18, 8), 8),
+    frame(Of(Format::Buffer), Gfx6..=Gfx11, 0b111000, 6, (18, 8), 8),
+    frame(Typed, EARLY, 0b111010, 6, (16, 3), 8),
+    frame(Typed, MIDDLE, 0b111010, 6, (15, 4), 8),
+    frame(Typed, only(Gfx10_3), 0b111010, 6, (16, 3), 8),
+    frame(Typed, only(Gfx11), 0b111010, 6, (15, 4), 8),
+    frame(Typed, only(Gfx12), 0b11000100001, 11, (14, 7), 12),
+    frame(Of(Format::Buffer), only(Gfx12), 0b11000100000, 11, (14, 7), 12).filled(1 << 55),
+    frame(Of(Format::Flat), only(Gfx12), 0xec, 8, (14, 8), 12),
+    frame(Of(Format::Scratch), only(Gfx12), 0xed, 8, (14, 8), 12),
+    frame(Of(Format::Global), only(Gfx12), 0xee, 8, (14, 8), 12),
     flat(Format::Flat, Gfx7..=Gfx942, 0, 14),
-    flat(Format::Flat, only(Gfx10_3), 0, 14).saddr(0x7d),
-    flat(Format::Flat, only(Gfx11), 0, 16).saddr(0x7c),
+    flat(Format::Flat, only(Gfx10_3), 0, 14).filled(0x7d << 48),
+    flat(Format::Flat, only(Gfx11), 0, 16).filled(0x7c << 48),
     flat(Format::Scratch, Gfx9..=Gfx10_3, 1, 14),
     flat(Format::Scratch, only(Gfx11), 1, 16),
     flat(Format::Global, Gfx9..=Gfx10_3, 2, 14),
     flat(Format::Global, only(Gfx11), 2, 16),
-    frame(DualFirst, only(Gfx11), 0b110010, 6, (22, 4), 8),
-    frame(DualSecond, only(Gfx11), 0b110010, 6, (17, 5), 8),
+    frame(DualFirst, Gfx11..=Gfx12, 0b110010, 6, (22, 4), 8),
+    frame(DualSecond, Gfx11..=Gfx12, 0b110010, 6, (17, 5), 8),
 ];
 
 impl Isa {
@@ -345,6 +420,8 @@ impl Isa {
     /// The offsets that a memory instruction can hold, in bytes. A scalar load's are multiples of 4 before gfx8.
     pub fn offsets(self, format: Format) -> RangeInclusive<i32> {
         match (format, self.generation()) {
+            (Format::Smem | Format::Flat | Format::Global | Format::Scratch, Gfx12) => -0x80_0000..=0x7f_ffff,
+            (Format::Buffer, Gfx12) => 0..=0x7f_ffff,
             (Format::Smem, Gfx6) => 0..=1020,
             (Format::Smem, Gfx7) => 0..=i32::MAX,
             (Format::Smem, Gfx8) => 0..=0xfffff,
@@ -370,27 +447,40 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(isa: Isa, row: &Row, shape: Shape, encoding: Encoding) -> Self {
-        let carry =
-            if row.type_of(Dst) != Type::None && row.type_of(Sdst) != Type::None { VOP3_CARRY } else { VOP3_NO_CARRY };
+        let carry = match row.type_of(Dst) {
+            _ if row.is(Traits::SWAPS) => VOP3_SWAP,
+            _ if row.is(Traits::SETS_BYTE) => VOP3_SETS_BYTE,
+            Type::F32 if row.is(Traits::UNPACKS) => VOP3_READS_BYTE,
+            kind if kind != Type::None && row.type_of(Sdst) != Type::None => VOP3_CARRY,
+            _ => VOP3_NO_CARRY,
+        };
+        let is_gfx12 = isa.generation() == Gfx12;
+        let (buffer, flat) = if is_gfx12 { (BUFFER_GFX12, FLAT_GFX12) } else { (BUFFER, FLAT) };
         let parts = match (shape, encoding) {
+            (_, Encoding::Dpp8) => [DPP8, &[]],
             (_, Encoding::Sdwa) => [SDWA, if shape == Vopc { SDWA_COMPARE } else { SDWA_RESULT }],
             (_, Encoding::Dpp) => [DPP, &[]],
             (_, Encoding::E64Dpp) => [VOP3_DPP, carry],
             (Vop1 | Vop2 | Vopc | Of(Format::Vop), _) => [VOP2, &[]],
+            (Vop3, _) if row.is(Traits::TRUTH_TABLE) => [BITOP, &[]],
             (Vop3, _) => [VOP3, carry],
             (DualFirst, _) => [DUAL_FIRST, &[]],
             (DualSecond, _) => [DUAL_SECOND, &[]],
+            (Of(Format::Sop1), _) if row.is(Traits::IMMEDIATE) => [SOP1, SOP1_IMMEDIATE],
             (Of(Format::Sop1), _) => [SOP1, &[]],
             (Of(Format::Sop2 | Format::Sopc), _) if row.is(Traits::IMMEDIATE) => [SOP2, SOPC_IMMEDIATE],
             (Of(Format::Sop2 | Format::Sopc), _) => [SOP2, &[]],
             (Of(Format::Sopk | Format::Sopp), _) => [SOPK, &[]],
+            (Of(Format::Smem), _) if is_gfx12 => [SMEM_GFX12, &[]],
             (Of(Format::Smem), _) => [if EARLY.contains(&isa.generation()) { SMRD } else { SMEM }, &[]],
             (Of(Format::Packed), _) => [PACKED, &[]],
-            (Of(Format::Matrix), _) => [MATRIX, &[]],
+            (Of(Format::Matrix), _) => [MATRIX, if row.is(Traits::SPARSE) { &[] } else { DENSE }],
             (Of(Format::Ds), _) => [DS, &[]],
-            (Of(Format::Buffer), _) => [BUFFER, &[]],
-            (Of(Format::Flat | Format::Global), _) => [FLAT, &[]],
-            (Of(Format::Scratch), _) => [FLAT, SCRATCH],
+            (Of(Format::Buffer), _) => [buffer, UNTYPED],
+            (Typed, _) => [buffer, TYPED],
+            (Of(Format::Flat), _) => [flat, &[]],
+            (Of(Format::Global), _) => [flat, GLOBAL],
+            (Of(Format::Scratch), _) => [flat, SCRATCH],
         };
         Self { parts, generation: isa.generation(), types: Self::places(row).map(|slot| row.type_of(slot)) }
     }

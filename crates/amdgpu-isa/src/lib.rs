@@ -18,6 +18,7 @@
 
 mod decode;
 mod encode;
+mod hint;
 mod instruction;
 mod layout;
 mod opcode;

@@ -5,6 +5,8 @@ use crate::{Features, Generation, Isa, Type};
 /// The scalar registers with names, by the same number on every processor. A pair has its low half here.
 pub mod reg {
     pub const VCC: u8 = 106;
+    /// The first of the trap handler's sixteen, from gfx9 on.
+    pub const TTMP: u8 = 108;
     pub const M0: u8 = 124;
     pub const NULL: u8 = 125;
     pub const EXEC: u8 = 126;
@@ -71,7 +73,7 @@ impl Isa {
     /// The operand of type `kind` that gives `bits`: an inline constant if there is one, or else a literal.
     pub fn constant(self, bits: u64, kind: Type) -> Option<Operand> {
         let mask = u64::MAX >> (64 - kind.bits(self.wave_size).clamp(1, 64));
-        let floats = if matches!(kind, Type::U16 | Type::I16) { 0 } else { self.float_count() };
+        let floats = if matches!(kind, Type::U16 | Type::I16 | Type::PairB16) { 0 } else { self.float_count() };
         let integer = Some(bits as i8).filter(|value| (-16..=64).contains(value)).map(Operand::Integer);
         let inline = integer.into_iter().chain((0..floats).map(Operand::Float)).filter(|_| !kind.is_literal());
         let literal = Operand::Literal(if kind == Type::F64 { bits >> 32 } else { bits & mask } as u32);
@@ -87,7 +89,8 @@ impl Isa {
         Some(match operand {
             Operand::Scalar(number) => u32::from(match number {
                 _ if number < self.sgpr_count() => number,
-                reg::M0 | reg::NULL if generation == Generation::Gfx11 => number ^ 1,
+                reg::M0 | reg::NULL if generation >= Generation::Gfx11 => number ^ 1,
+                reg::TTMP..reg::M0 if generation >= Generation::Gfx9 => number,
                 reg::NULL if generation == Generation::Gfx10_3 => number,
                 reg::M0 => number,
                 _ if matches!(number & !1, reg::VCC | reg::EXEC) => number,
@@ -120,7 +123,7 @@ impl Isa {
             _ => {}
         }
         match low {
-            reg::M0 | reg::NULL if self.generation() == Generation::Gfx11 => Operand::Scalar(low ^ 1),
+            reg::M0 | reg::NULL if self.generation() >= Generation::Gfx11 => Operand::Scalar(low ^ 1),
             ..reg::VCC if low >= self.sgpr_count() => Operand::Scalar(reg::FLAT_SCRATCH + low - self.sgpr_count()),
             ..128 => Operand::Scalar(low),
             128..=192 => Operand::Integer((low - 128) as i8),

@@ -4,6 +4,7 @@ use std::fmt::{Display, Formatter, Result};
 
 use crate::Modifier::{self, *};
 use crate::Slot::{self, *};
+use crate::hint::{SCOPES, hint_name};
 use crate::operand::FLOATS;
 use crate::{Encoding, Format, Generation, Instruction, Isa, Op, Operand, Traits, Type, WaitCounts, reg};
 
@@ -70,12 +71,21 @@ impl Assembly<'_> {
             Encoding::E32 if self.isa.has(op, Encoding::E64) => "_e32",
             Encoding::E64 if self.isa.has(op, Encoding::E32) => "_e64",
             Encoding::Sdwa => "_sdwa",
-            Encoding::Dpp => "_dpp",
+            Encoding::Dpp | Encoding::Dpp8 => "_dpp",
             Encoding::E64Dpp => "_e64_dpp",
             Encoding::Dual => return write!(f, "v_dual{}", &mnemonic[1..]),
             _ => "",
         };
         write!(f, "{mnemonic}{suffix}")
+    }
+
+    /// For gfx12, llvm-mc reads `.l` and `.h` only with `+real-true16`, so there they stand only where nothing else can.
+    fn names_half(&self, slot: Slot) -> bool {
+        let row = self.instruction.row();
+        let has_no_other_spelling = || {
+            matches!(row.op, Op::V_MOV_B16 | Op::V_SWAP_B16) || self.instruction[OpSel] != 0 && !row.is(Traits::OP_SEL)
+        };
+        self.isa.is_true16(row, slot) && (self.isa.generation() == Generation::Gfx11 || has_no_other_spelling())
     }
 
     fn modified_operand(&self, f: &mut Formatter<'_>, slot: Slot) -> Result {
@@ -96,7 +106,7 @@ impl Assembly<'_> {
 
     fn operand(&self, f: &mut Formatter<'_>, slot: Slot) -> Result {
         let width = self.isa.width(self.instruction, slot);
-        let mut tuple = |file: char, first: u8| match width {
+        let mut tuple = |file: &str, first: u8| match width {
             1 => write!(f, "{file}{first}"),
             _ => write!(f, "{file}[{first}:{}]", (u32::from(first) + width).saturating_sub(1)),
         };
@@ -104,6 +114,7 @@ impl Assembly<'_> {
             Operand::None => f.write_str("off"),
             Operand::Scalar(reg::M0) => f.write_str("m0"),
             Operand::Scalar(reg::NULL) => f.write_str("null"),
+            Operand::Scalar(number @ reg::TTMP..reg::M0) => tuple("ttmp", number - reg::TTMP),
             Operand::Scalar(number @ reg::VCC..) => {
                 let pair = match number & !1 {
                     reg::VCC => "vcc",
@@ -112,12 +123,12 @@ impl Assembly<'_> {
                 };
                 write!(f, "{pair}{}", if width > 1 { "" } else { ["_lo", "_hi"][usize::from(number % 2)] })
             }
-            Operand::Scalar(number) => tuple('s', number),
-            Operand::Accumulator(number) => tuple('a', number),
-            Operand::Vector(number) if self.isa.is_true16(self.instruction.row(), slot) => {
+            Operand::Scalar(number) => tuple("s", number),
+            Operand::Accumulator(number) => tuple("a", number),
+            Operand::Vector(number) if self.names_half(slot) => {
                 write!(f, "v{number}.{}", if self.instruction.flag(OpSel, slot) { 'h' } else { 'l' })
             }
-            Operand::Vector(number) => tuple('v', number),
+            Operand::Vector(number) => tuple("v", number),
             Operand::Integer(value) => write!(f, "{value}"),
             Operand::Float(index) => f.write_str(FLOATS.get(usize::from(index)).map_or("?", |float| float.0)),
             Operand::Literal(bits) => match self.symbol {
@@ -159,6 +170,9 @@ impl Assembly<'_> {
     fn memory_modifiers(&self, f: &mut Formatter<'_>) -> Result {
         let (instruction, row) = (self.instruction, self.instruction.row());
         let offset = instruction[Offset];
+        if row.is(Traits::TYPED) {
+            write!(f, " format:{}", instruction[DataFormat])?;
+        }
         self.switches(f, &[(Idxen, "idxen"), (Offen, "offen"), (Addr64, "addr64")])?;
         if row.format == Format::Smem && row.is(Traits::LOADS) && instruction[Src1] == Operand::None {
             let units = if self.isa.generation() < Generation::Gfx8 { offset / 4 } else { offset };
@@ -168,12 +182,22 @@ impl Assembly<'_> {
         } else {
             Self::numbers(f, &[("offset", offset)])?;
         }
+        if self.isa.generation() == Generation::Gfx12 {
+            if let Some((start, end)) = hint_name(instruction).filter(|name| name.1 != "RT") {
+                write!(f, " th:{start}{end}")?;
+            }
+            return match instruction[Scope] {
+                0 => Ok(()),
+                scope => write!(f, " scope:{}", SCOPES[scope as usize % 4]),
+            };
+        }
         let has_scopes = self.isa.generation() == Generation::Gfx942 && row.format != Format::Smem;
         let (glc, slc, sc1) = if has_scopes { ("sc0", "nt", "sc1") } else { ("glc", "slc", "scc") };
         if row.returns_by_glc() {
             write!(f, " {glc}")?;
         }
-        self.switches(f, &[(Glc, glc), (Slc, slc), (Dlc, "dlc"), (Sc1, sc1)])
+        self.switches(f, &[(Glc, glc), (Slc, slc), (Dlc, "dlc"), (Sc1, sc1)])?;
+        f.write_str(if self.isa.has_lds_bit(row) { " lds" } else { "" })
     }
 
     /// Prints a modifier's bit for each of `slots`, unless they are all as `usual` has them.
@@ -191,17 +215,29 @@ impl Assembly<'_> {
 
     fn alu_modifiers(&self, f: &mut Formatter<'_>) -> Result {
         let (instruction, row) = (self.instruction, self.instruction.row());
+        Self::numbers(f, &[("bitop3", instruction[TruthTable])])?;
         if row.format == Format::Packed {
-            self.list(f, "op_sel", OpSel, &Slot::SOURCES, false)?;
+            if row.is(Traits::SPARSE) {
+                Self::numbers(f, &[("index_key", instruction[OpSel])])?;
+            } else {
+                self.list(f, "op_sel", OpSel, &Slot::SOURCES, false)?;
+            }
             self.list(f, "op_sel_hi", OpSelHi, &Slot::SOURCES, !row.is(Traits::MIXED))?;
             if !row.is(Traits::MIXED) {
                 self.list(f, "neg_lo", Neg, &Slot::SOURCES, false)?;
                 self.list(f, "neg_hi", NegHi, &Slot::SOURCES, false)?;
             }
-        } else if matches!(row.op, Op::V_PERMLANE16_B32 | Op::V_PERMLANEX16_B32) {
+        } else if row.is(Traits::SWAPS) {
+            self.switches(f, &[(BoundControl, "bound_ctrl:1"), (FetchInactive, "fi:1")])?;
+        } else if let byte @ 1.. = instruction[ByteSelect] {
+            match self.isa.generation() {
+                Generation::Gfx12 => write!(f, " byte_sel:{byte}")?,
+                _ => write!(f, " op_sel:[0,0,{},{}]", byte & 1, byte >> 1)?,
+            }
+        } else if row.is(Traits::CONVERGENT | Traits::OP_SEL) {
             self.list(f, "op_sel", OpSel, &[Src0, Src1], false)?;
         } else if matches!(instruction.encoding, Encoding::E64 | Encoding::E64Dpp) {
-            let is_named = |slot| self.isa.is_true16(row, slot) && matches!(instruction[slot], Operand::Vector(_));
+            let is_named = |slot| self.names_half(slot) && matches!(instruction[slot], Operand::Vector(_));
             if Slot::ALL.into_iter().any(|slot| instruction.flag(OpSel, slot) && !is_named(slot)) {
                 self.list(f, "op_sel", OpSel, &[Src0, Src1, Src2, Dst], false)?;
             }
@@ -212,6 +248,13 @@ impl Assembly<'_> {
         match instruction.encoding {
             Encoding::Sdwa => self.sdwa(f),
             Encoding::Dpp | Encoding::E64Dpp => self.dpp(f),
+            Encoding::Dpp8 => {
+                let lane = |index: i32| instruction[DppControl] >> (3 * index) & 7;
+                write!(f, " dpp8:[{}", lane(0))?;
+                (1..8).try_for_each(|index| write!(f, ",{}", lane(index)))?;
+                f.write_str("]")?;
+                self.switches(f, &[(FetchInactive, "fi:1")])
+            }
             _ => Ok(()),
         }
     }
@@ -219,7 +262,7 @@ impl Assembly<'_> {
     fn sdwa(&self, f: &mut Formatter<'_>) -> Result {
         let instruction = self.instruction;
         let selector = |modifier: Modifier| SELECTORS[instruction[modifier] as usize % 8];
-        if instruction[Dst] != Operand::None {
+        if instruction[Dst] != Operand::None && !instruction.row().is(Traits::UNPACKS) {
             write!(f, " dst_sel:{} dst_unused:{}", selector(DstSel), UNUSED[instruction[DstUnused] as usize % 4])?;
         }
         write!(f, " src0_sel:{}", selector(Src0Sel))?;

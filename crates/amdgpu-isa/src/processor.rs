@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-/// A column of the table: processors that have the same instructions under the same numbers.
+/// Processors that share their layouts of bits and their rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Generation {
     Gfx6,
@@ -12,15 +12,31 @@ pub enum Generation {
     Gfx906,
     Gfx908,
     Gfx90a,
+    /// With gfx950, which adds [`Features::CDNA4`].
     Gfx942,
     Gfx10_3,
     Gfx11,
+    Gfx12,
 }
 
 use Generation::*;
 
 impl Generation {
-    pub const ALL: [Self; 10] = [Gfx6, Gfx7, Gfx8, Gfx9, Gfx906, Gfx908, Gfx90a, Gfx942, Gfx10_3, Gfx11];
+    pub const ALL: [Self; 11] = [Gfx6, Gfx7, Gfx8, Gfx9, Gfx906, Gfx908, Gfx90a, Gfx942, Gfx10_3, Gfx11, Gfx12];
+}
+
+/// A column of the table: processors that have the same instructions under the same numbers. It is a generation, but
+/// that gfx950 and gfx11.5 have their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Column(pub u8);
+
+impl Column {
+    pub const COUNT: usize = Generation::ALL.len() + 2;
+
+    pub const fn of(generation: Generation) -> Self {
+        let number = generation as u8;
+        Self(number + (number > Gfx942 as u8) as u8 + (number > Gfx11 as u8) as u8)
+    }
 }
 
 bitflags! {
@@ -70,28 +86,35 @@ bitflags! {
         const FIXED_SGPR_COUNT = 1 << 24;
         /// The result of a transcendental instruction must be waited for.
         const TRANSCENDENTAL_USE_HAZARD = 1 << 25;
+        /// gfx950: more LDS, and a matrix unit with its own timing.
+        const CDNA4 = 1 << 26;
+        /// Loads, stores, LDS and scalar memory each have a counter and a wait instruction.
+        const SPLIT_COUNTERS = 1 << 27;
+        /// A work-group's ids are in `ttmp9` and the halves of `ttmp7`.
+        const GROUP_IDS_IN_TTMP = 1 << 28;
     }
 }
 
 /// The first and last generation in which every processor has the features.
-const SPANS: [(Features, Generation, Generation); 17] = [
+const SPANS: [(Features, Generation, Generation); 18] = [
     (Features::ADDR64, Gfx6, Gfx7),
     (Features::LDS_NEEDS_M0, Gfx6, Gfx8),
     (Features::SDWA, Gfx8, Gfx10_3),
     (Features::SDWA_SCALARS, Gfx9, Gfx10_3),
-    (Features::DPP.union(Features::INVERSE_TWO_PI), Gfx8, Gfx11),
-    (Features::APERTURE_REGISTERS.union(Features::FLAT_SCRATCH_IS_POINTER).union(Features::FAST_FMA_F32), Gfx9, Gfx11),
+    (Features::DPP.union(Features::INVERSE_TWO_PI), Gfx8, Gfx12),
+    (Features::APERTURE_REGISTERS.union(Features::FLAT_SCRATCH_IS_POINTER).union(Features::FAST_FMA_F32), Gfx9, Gfx12),
     (Features::XNACK, Gfx9, Gfx942),
     (Features::SRAM_ECC, Gfx906, Gfx942),
-    (Features::FMA_MIX, Gfx906, Gfx11),
+    (Features::FMA_MIX, Gfx906, Gfx12),
     (Features::ACCUMULATORS, Gfx908, Gfx942),
     (Features::UNIFIED_REGISTERS.union(Features::PACKED_WORKITEM_IDS), Gfx90a, Gfx942),
     (Features::ARCHITECTED_FLAT_SCRATCH, Gfx942, Gfx942),
-    (Features::WAVE32.union(Features::VOP3_LITERAL).union(Features::CMPX_SETS_ONLY_EXEC), Gfx10_3, Gfx11),
-    (Features::STORE_COUNTER.union(Features::KEEPS_OTHER_HALF), Gfx10_3, Gfx11),
-    (Features::ARCHITECTED_FLAT_SCRATCH.union(Features::PACKED_WORKITEM_IDS), Gfx11, Gfx11),
-    (Features::TRUE16.union(Features::VOP3_DPP), Gfx11, Gfx11),
-    (Features::DUAL_ISSUE, Gfx11, Gfx11),
+    (Features::WAVE32.union(Features::VOP3_LITERAL).union(Features::CMPX_SETS_ONLY_EXEC), Gfx10_3, Gfx12),
+    (Features::STORE_COUNTER.union(Features::KEEPS_OTHER_HALF), Gfx10_3, Gfx12),
+    (Features::ARCHITECTED_FLAT_SCRATCH.union(Features::PACKED_WORKITEM_IDS), Gfx11, Gfx12),
+    (Features::TRUE16.union(Features::VOP3_DPP), Gfx11, Gfx12),
+    (Features::DUAL_ISSUE, Gfx11, Gfx12),
+    (Features::SPLIT_COUNTERS.union(Features::GROUP_IDS_IN_TTMP), Gfx12, Gfx12),
 ];
 
 #[derive(Debug, PartialEq, Eq)]
@@ -102,6 +125,7 @@ pub struct Processor {
     pub elf_machine: u8,
     pub generation: Generation,
     pub features: Features,
+    pub(crate) column: Column,
 }
 
 const fn processor(names: &'static [&'static str], elf_machine: u8, generation: Generation) -> Processor {
@@ -113,7 +137,7 @@ const fn processor(names: &'static [&'static str], elf_machine: u8, generation: 
         }
         index += 1;
     }
-    Processor { names, elf_machine, generation, features }
+    Processor { names, elf_machine, generation, features, column: Column::of(generation) }
 }
 
 pub static PROCESSORS: &[Processor] = &[
@@ -140,6 +164,7 @@ pub static PROCESSORS: &[Processor] = &[
     processor(&["gfx908"], 0x30, Gfx908),
     processor(&["gfx90a"], 0x3f, Gfx90a),
     processor(&["gfx942"], 0x4c, Gfx942),
+    processor(&["gfx950"], 0x4f, Gfx942).with(Features::CDNA4).in_next_column(),
     processor(&["gfx1030"], 0x36, Gfx10_3),
     processor(&["gfx1031"], 0x37, Gfx10_3),
     processor(&["gfx1032"], 0x38, Gfx10_3),
@@ -153,16 +178,22 @@ pub static PROCESSORS: &[Processor] = &[
     processor(&["gfx1102"], 0x47, Gfx11).with(Features::TRANSCENDENTAL_USE_HAZARD),
     processor(&["gfx1103"], 0x44, Gfx11).with(Features::TRANSCENDENTAL_USE_HAZARD),
     processor(&["gfx11-generic"], 0x54, Gfx11).with(Features::TRANSCENDENTAL_USE_HAZARD),
-    // The table lacks the scalar float instructions that these four add.
-    processor(&["gfx1150"], 0x43, Gfx11),
-    processor(&["gfx1151"], 0x4a, Gfx11),
-    processor(&["gfx1152"], 0x55, Gfx11),
-    processor(&["gfx1153"], 0x58, Gfx11),
+    processor(&["gfx1150"], 0x43, Gfx11).in_next_column(),
+    processor(&["gfx1151"], 0x4a, Gfx11).in_next_column(),
+    processor(&["gfx1152"], 0x55, Gfx11).in_next_column(),
+    processor(&["gfx1153"], 0x58, Gfx11).in_next_column(),
+    processor(&["gfx1200"], 0x48, Gfx12),
+    processor(&["gfx1201"], 0x4e, Gfx12),
+    processor(&["gfx12-generic"], 0x59, Gfx12),
 ];
 
 impl Processor {
     const fn with(self, features: Features) -> Self {
         Self { features: self.features.union(features), ..self }
+    }
+
+    const fn in_next_column(self) -> Self {
+        Self { column: Column(self.column.0 + 1), ..self }
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
@@ -195,7 +226,7 @@ impl Isa {
     pub fn sgpr_count(self) -> u8 {
         match self.generation() {
             Gfx6 | Gfx7 => 104,
-            Gfx10_3 | Gfx11 => 106,
+            Gfx10_3 | Gfx11 | Gfx12 => 106,
             _ => 102,
         }
     }

@@ -2,6 +2,7 @@
 
 use bitflags::bitflags;
 
+use crate::processor::Column;
 use crate::{Encoding, Features, Generation, Isa, Slot};
 
 /// A family of instructions that share their layout of bits.
@@ -57,11 +58,15 @@ pub enum Type {
     F64,
     B96,
     B128,
+    B192,
     B256,
     B512,
+    B1024,
     PairU16,
     PairI16,
     PairF16,
+    /// Two `bfloat`s. The table gives them no inline floats.
+    PairB16,
     PairU32,
     PairF32,
     /// A bit for each lane, in scalar registers.
@@ -82,12 +87,14 @@ impl Type {
             None => 0,
             U8 | I8 => 8,
             U16 | I16 | F16 | K16 => 16,
-            U32 | I32 | F32 | PairU16 | PairI16 | PairF16 | S32 | A32 | K32 => 32,
+            U32 | I32 | F32 | PairU16 | PairI16 | PairF16 | PairB16 | S32 | A32 | K32 => 32,
             U64 | I64 | F64 | PairU32 | PairF32 => 64,
             B96 => 96,
             B128 => 128,
+            B192 => 192,
             B256 => 256,
             B512 => 512,
+            B1024 => 1024,
             Mask => wave_size.into(),
         }
     }
@@ -95,7 +102,7 @@ impl Type {
     /// The type of a pair's halves; any other type itself.
     pub fn element(self) -> Self {
         match self {
-            Self::PairU16 => Self::U16,
+            Self::PairU16 | Self::PairB16 => Self::U16,
             Self::PairI16 => Self::I16,
             Self::PairF16 => Self::F16,
             Self::PairU32 => Self::U32,
@@ -127,7 +134,7 @@ impl Type {
 
 bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Traits: u32 {
+    pub struct Traits: u64 {
         const LOADS = 1 << 0;
         const STORES = 1 << 1;
         /// Does something that its operands and the other traits do not describe.
@@ -165,6 +172,27 @@ bitflags! {
         const NO_DPP = 1 << 23;
         /// A matrix product across the wave.
         const MATRIX = 1 << 24;
+        /// A matrix product that adds to its destination. `Src2` says where the elements of a sparse `Src0` stand, and
+        /// [`OpSel`](crate::Modifier::OpSel) or, in an MFMA, `abid` says which part of it counts.
+        const SPARSE = 1 << 25;
+        /// `cbsz` and `blgp` give the formats of the two factors, and so their widths.
+        const ANY_FORMAT = 1 << 26;
+        /// Writes `Src0` too.
+        const SWAPS = 1 << 27;
+        /// A load whose data goes to LDS, at the address in M0.
+        const TO_LDS = 1 << 28;
+        /// A load that hands its elements out across lanes.
+        const TRANSPOSES = 1 << 29;
+        /// A buffer access that converts its elements.
+        const FORMATTED = 1 << 30;
+        /// Has its own [`DataFormat`](crate::Modifier::DataFormat), and a numbering of its own.
+        const TYPED = 1 << 31;
+        /// Has a [`TruthTable`](crate::Modifier::TruthTable).
+        const TRUTH_TABLE = 1 << 32;
+        /// Widens 8-bit floats. SDWA picks them; on gfx12, [`ByteSelect`](crate::Modifier::ByteSelect) or a half does.
+        const UNPACKS = 1 << 33;
+        /// Writes the byte that [`ByteSelect`](crate::Modifier::ByteSelect) names, and keeps the others.
+        const SETS_BYTE = 1 << 34;
     }
 }
 
@@ -186,8 +214,8 @@ pub struct Row {
     /// By [`Slot`].
     pub types: [Type; Slot::ALL.len()],
     name: Text,
-    numbers: [u16; Generation::ALL.len()],
-    mnemonics: [Text; Generation::ALL.len()],
+    numbers: [u16; Column::COUNT],
+    mnemonics: [Text; Column::COUNT],
 }
 
 include!(concat!(env!("OUT_DIR"), "/rows.rs"));
@@ -213,6 +241,14 @@ impl Row {
 
     pub fn is_compare(&self) -> bool {
         self.types[..2] == [Type::None, Type::Mask]
+    }
+
+    pub(crate) fn mnemonic_in(&self, generation: Generation) -> &'static str {
+        self.mnemonics[usize::from(Column::of(generation).0)].get()
+    }
+
+    pub(crate) fn is_in(&self, generation: Generation) -> bool {
+        self.numbers[usize::from(Column::of(generation).0)] != u16::MAX
     }
 
     /// An atomic in vector memory whose `glc` bit asks for the old value.
@@ -243,7 +279,7 @@ pub(crate) const DUAL: [(u16, Op); 15] = [
 impl Isa {
     fn column(self, row: &Row) -> usize {
         let borrows = row.is(Traits::MIXED) && self.supports(Features::FMA_MIX);
-        self.generation().max(if borrows { Generation::Gfx906 } else { Generation::Gfx6 }) as usize
+        self.processor.column.max(Column::of(if borrows { Generation::Gfx906 } else { Generation::Gfx6 })).0.into()
     }
 
     pub(crate) fn number(self, row: &Row) -> Option<u16> {
@@ -263,7 +299,8 @@ impl Isa {
         }
         let (short, only_short) = (self.short_form(number).is_some(), row.is(Traits::SHORT));
         let extensible = || {
-            !row.traits.intersects(Traits::SHORT | Traits::READS_M0) && row.types.iter().all(|kind| kind.bits(32) <= 32)
+            !row.traits.intersects(Traits::SHORT | Traits::READS_M0 | Traits::SWAPS)
+                && row.types.iter().all(|kind| kind.bits(32) <= 32)
         };
         let permutes = || self.supports(Features::DPP) && extensible() && !row.is(Traits::NO_DPP);
         match encoding {
@@ -272,9 +309,10 @@ impl Isa {
             Encoding::E64 => !only_short,
             Encoding::Sdwa => {
                 let accumulates = row.is(Traits::TIED) && self.generation() != Generation::Gfx8;
-                self.supports(Features::SDWA) && short && extensible() && !accumulates
+                self.supports(Features::SDWA) && short && (extensible() || row.is(Traits::UNPACKS)) && !accumulates
             }
             Encoding::Dpp => permutes() && short && (!row.is_compare() || self.supports(Features::VOP3_DPP)),
+            Encoding::Dpp8 => self.generation() >= Generation::Gfx10_3 && self.has(op, Encoding::Dpp),
             Encoding::E64Dpp => permutes() && self.supports(Features::VOP3_DPP),
             Encoding::Dual => {
                 self.supports(Features::DUAL_ISSUE) && self.wave_size == 32 && DUAL.iter().any(|dual| dual.1 == op)

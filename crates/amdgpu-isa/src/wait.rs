@@ -15,7 +15,7 @@ fn places(generation: Generation) -> [(u8, u8); 4] {
     match generation {
         Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => [(0, 4), (14, 0), (4, 3), (8, 4)],
         Generation::Gfx10_3 => [(0, 4), (14, 2), (4, 3), (8, 6)],
-        Generation::Gfx11 => [(10, 4), (14, 2), (0, 3), (4, 6)],
+        Generation::Gfx11 | Generation::Gfx12 => [(10, 4), (14, 2), (0, 3), (4, 6)],
         _ => [(0, 4), (14, 2), (4, 3), (8, 4)],
     }
 }

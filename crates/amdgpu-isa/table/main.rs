@@ -4,7 +4,7 @@
 //!
 //! - LLVM's name, without the suffix for an encoding or an addressing mode;
 //! - the operands' `Type`s as `dst,sdst=src0,src1,src2,src3`, with `-` for a gap;
-//! - its opcode number in each `Generation`, or `-`. A `Vop` row has its VOP3 number, from which the short one follows;
+//! - its opcode number in each `Column`, or `-`. A `Vop` row has its VOP3 number, from which the short one follows;
 //! - its `Traits`, and `generation=mnemonic` where the mnemonic changes. It starts as the name in lower case.
 //!
 //! The numbers are llvm-mc's. For a new row, guess: the tests show the bits that llvm-mc gives.
@@ -12,13 +12,21 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-const SOURCES: [&str; 4] =
-    [include_str!("scalar.txt"), include_str!("memory.txt"), include_str!("vector.txt"), include_str!("compare.txt")];
-const GENERATIONS: [&str; 10] =
-    ["gfx6", "gfx7", "gfx8", "gfx9", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx10.3", "gfx11"];
+const SOURCES: [&str; 5] = [
+    include_str!("scalar.txt"),
+    include_str!("memory.txt"),
+    include_str!("vector.txt"),
+    include_str!("compare.txt"),
+    include_str!("matrix.txt"),
+];
+const COLUMNS: [&str; 13] = [
+    "gfx6", "gfx7", "gfx8", "gfx9", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx10.3", "gfx11", "gfx11.5",
+    "gfx12",
+];
 
 /// The traits that the shared passes know, as `Properties`.
-const PROPERTIES: [(&str, &str); 13] = [
+const PROPERTIES: [(&str, &str); 14] = [
+    ("to_lds", "STORES"),
     ("loads", "LOADS"),
     ("stores", "STORES"),
     ("effects", "SIDE_EFFECTS"),
@@ -53,7 +61,7 @@ fn parse() -> Vec<Row> {
         }
         let (results, sources) = words[1].split_once('=').expect("a signature has an `=`");
         let padded = |list: &'static str, count| list.split_terminator(',').chain(["-"; 4]).take(count);
-        let (numbers, notes) = words[2..].split_at(GENERATIONS.len());
+        let (numbers, notes) = words[2..].split_at(COLUMNS.len());
         rows.push(Row {
             name: words[0],
             format,
@@ -66,9 +74,9 @@ fn parse() -> Vec<Row> {
 }
 
 impl Row {
-    fn mnemonics(&self) -> [String; GENERATIONS.len()] {
+    fn mnemonics(&self) -> [String; COLUMNS.len()] {
         let mut current = self.name.trim_end_matches("_RTN").to_lowercase();
-        GENERATIONS.map(|generation| {
+        COLUMNS.map(|generation| {
             if let Some(new) = self.notes.iter().find_map(|note| note.strip_prefix(generation)?.strip_prefix('=')) {
                 current = new.into();
             }
@@ -86,9 +94,14 @@ impl Row {
         };
         match self.format {
             "Vop" if self.notes.contains(&"short") => encoded(&[("", "E32")]),
-            "Vop" => {
-                encoded(&[("_e32", "E32"), ("_e64", "E64"), ("_sdwa", "Sdwa"), ("_dpp", "Dpp"), ("_e64_dpp", "E64Dpp")])
-            }
+            "Vop" => encoded(&[
+                ("_e32", "E32"),
+                ("_e64", "E64"),
+                ("_sdwa", "Sdwa"),
+                ("_dpp", "Dpp"),
+                ("_e64_dpp", "E64Dpp"),
+                ("_dpp8", "Dpp8"),
+            ]),
             _ if self.types[2] == "-" => encoded(&[("", "Plain")]),
             "Smem" => addressed(&[("_IMM", "Offset"), ("_SGPR_IMM", "Scalar")]),
             "Buffer" => addressed(&[

@@ -12,8 +12,8 @@ use tercet_amdgpu_isa::{
     ROWS, Row, Slot, Traits, Type, Variant, WaitCounts, op, reg,
 };
 
-const ENCODINGS: [Encoding; 6] =
-    [Encoding::Plain, Encoding::E32, Encoding::E64, Encoding::Sdwa, Encoding::Dpp, Encoding::E64Dpp];
+const ENCODINGS: [Encoding; 7] =
+    [Encoding::Plain, Encoding::E32, Encoding::E64, Encoding::Sdwa, Encoding::Dpp, Encoding::Dpp8, Encoding::E64Dpp];
 
 fn llvm_mc(arguments: &[&str], text: &str) -> std::process::Output {
     let file = tempfile::NamedTempFile::new().unwrap();
@@ -29,7 +29,16 @@ fn llvm_mc(arguments: &[&str], text: &str) -> std::process::Output {
 
 /// Each line's bytes, or llvm-mc's complaint.
 fn assemble(isa: Isa, lines: &[&str]) -> Vec<Result<Vec<u8>, String>> {
-    let true16 = if isa.supports(Features::TRUE16) { ",+real-true16" } else { "" };
+    let plain = assemble_with(isa, lines, "");
+    if isa.generation() != Generation::Gfx12 {
+        return plain;
+    }
+    let both = plain.into_iter().zip(assemble_with(isa, lines, ",+real-true16"));
+    let names_half = |line: &str| line.contains(".l") || line.contains(".h");
+    lines.iter().zip(both).map(|(line, (plain, halved))| if names_half(line) { halved } else { plain }).collect()
+}
+
+fn assemble_with(isa: Isa, lines: &[&str], true16: &str) -> Vec<Result<Vec<u8>, String>> {
     let (cpu, features) =
         (format!("-mcpu={}", isa.processor.name()), format!("-mattr=+wavefrontsize{}{true16}", isa.wave_size));
     let output = llvm_mc(&[&cpu, &features, "-show-encoding"], &(lines.join("\n") + "\n"));
@@ -54,6 +63,8 @@ fn plain(isa: Isa, row: &Row, encoding: Encoding) -> Instruction {
             (Type::K16 | Type::K32, ..) => Literal(0x1234),
             (Type::Mask, ..) if !matches!(encoding, Encoding::E64 | Encoding::E64Dpp) => Scalar(reg::VCC),
             (Type::S32, _, Src1) if row.op == Op::V_WRITELANE_B32 => Integer(5),
+            (_, Format::Matrix, Src2) if row.is(Traits::SPARSE) => Vector(number),
+            _ if row.name().starts_with("S_BARRIER_SIGNAL") => Integer(-1),
             (Type::Mask | Type::S32, ..) | (_, Format::Smem, _) => Scalar(number),
             (Type::A32, ..) | (_, Format::Matrix, Dst | Src2) => Accumulator(number),
             (_, Format::Sopk, _) if row.name().starts_with("S_WAITCNT") => Scalar(reg::NULL),
@@ -86,6 +97,9 @@ fn variations(isa: Isa, sample: Instruction) -> Vec<Instruction> {
         }
         let is_atomic = row.is(Traits::LOADS | Traits::STORES);
         all.extend([Glc, Slc, Dlc, Sc1].map(|cache| sample.with(cache, 1)));
+        all.extend([1, 2, 3].map(|scope| sample.with(Scope, scope)));
+        all.extend([0, 3].map(|scope| sample.with(Scope, scope).with(Glc, 1).with(Slc, 1)));
+        all.push(sample.with(DataFormat, 77));
         let addressed = having(sample, &[(Src0, Vector(12))]);
         match row.format {
             Format::Buffer => {
@@ -129,7 +143,7 @@ fn variations(isa: Isa, sample: Instruction) -> Vec<Instruction> {
         for slot in Slot::SOURCES.into_iter().filter(|&slot| is_float(slot)) {
             all.extend([Neg, Abs, NegHi].map(|modifier| sample.with(modifier, slot.bit())));
         }
-        if is_float(Dst) && is_float(Src0) {
+        if is_float(Dst) && is_float(Src0) && row.op != Op::V_DOT2_F16_F16 {
             all.extend([sample.with(Clamp, 1), sample.with(Omod, if row.type_of(Dst) == Type::F16 { 0 } else { 3 })]);
         }
     }
@@ -145,7 +159,28 @@ fn variations(isa: Isa, sample: Instruction) -> Vec<Instruction> {
             all.extend([sample.with(OpSel, slot.bit()), sample.with(OpSelHi, sample[OpSelHi] ^ slot.bit())]);
         }
     }
+    all.extend([
+        sample.with(TruthTable, 0x96),
+        sample.with(TruthTable, 0x69),
+        sample.with(ByteSelect, 1),
+        sample.with(ByteSelect, 2),
+    ]);
     match (row.op, sample.encoding) {
+        (Op::V_OR_B32, Encoding::Dpp8) => {
+            all.extend([sample.with(DppControl, 0o1305_2746), sample.with(FetchInactive, 1)])
+        }
+        (Op::V_PERMLANE16_SWAP_B32, _) => all.extend([BoundControl, FetchInactive].map(|flag| sample.with(flag, 1))),
+        (Op::V_CVT_F32_FP8 | Op::V_CVT_PK_F32_BF8, Encoding::Sdwa) => all.push(sample.with(Src0Sel, 5)),
+        (Op::V_SWMMAC_F32_16X16X32_F16, _) => all.push(sample.with(OpSel, 1)),
+        (Op::V_WMMA_I32_16X16X16_IU8, _) => all.push(sample.with(Neg, 2).with(Clamp, 1)),
+        (Op::V_DOT4_I32_IU8, _) => all.push(sample.with(Neg, 3)),
+        (Op::V_CVT_SCALEF32_F32_FP8, _) => all.extend([1, 2].map(|byte| sample.with(OpSel, byte))),
+        _ if row.is(Traits::ANY_FORMAT) => {
+            all.extend([1, 2, 4].map(|format| sample.with(Cbsz, format).with(Blgp, 4 - format)))
+        }
+        _ if row.is(Traits::SPARSE) => {
+            all.extend([sample.with(Cbsz, 1).with(Abid, 2), having(sample, &[(Dst, Vector(72))])])
+        }
         (Op::V_OR_B32, Encoding::Sdwa) => {
             let selected = sample.with(DstSel, 5).with(DstUnused, 2).with(Src0Sel, 1).with(Src1Sel, 4);
             all.extend([selected.with(Sext, 1), selected.with(Sext, 2), having(sample, &[(Src1, Scalar(3))])]);
@@ -159,10 +194,16 @@ fn variations(isa: Isa, sample: Instruction) -> Vec<Instruction> {
             );
             all.extend([RowMask, BankMask, BoundControl, FetchInactive].map(|modifier| sample.with(modifier, 1)));
         }
-        (Op::V_PERMLANEX16_B32, _) => all.push(sample.with(OpSel, 1)),
+        (Op::V_PERMLANEX16_B32 | Op::V_PERMLANEX16_VAR_B32, _) => all.push(sample.with(OpSel, 1)),
         (Op::S_MOV_B64, _) => all.extend(
-            [Scalar(reg::FLAT_SCRATCH), Scalar(reg::NULL), Operand::SharedBase, Operand::PrivateBase]
-                .map(|source| having(sample, &[(Src0, source)])),
+            [
+                Scalar(reg::FLAT_SCRATCH),
+                Scalar(reg::NULL),
+                Scalar(reg::TTMP + 6),
+                Operand::SharedBase,
+                Operand::PrivateBase,
+            ]
+            .map(|source| having(sample, &[(Src0, source)])),
         ),
         (Op::S_WAITCNT, _) => all.extend(
             [(0, 7, 99), (99, 0, 3), (17, 7, 99), (99, 99, 99)]
@@ -222,9 +263,14 @@ fn isa(name: &str, wave_size: u8) -> Isa {
 
 #[test]
 fn every_row_agrees_with_llvm_mc() {
-    let wide = ["gfx600", "gfx700", "gfx803", "gfx900", "gfx904", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1100"];
+    let wide = [
+        "gfx600", "gfx700", "gfx803", "gfx900", "gfx904", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100",
+        "gfx1200",
+    ];
     let mut wrong = Vec::new();
-    for isa in wide.map(|name| isa(name, 64)).into_iter().chain([isa("gfx1030", 32), isa("gfx1100", 32)]) {
+    for isa in
+        wide.map(|name| isa(name, 64)).into_iter().chain(["gfx1030", "gfx1150", "gfx1201"].map(|name| isa(name, 32)))
+    {
         let samples = samples(isa);
         assert!(samples.len() > 3000, "the encoder refuses too much");
         let lines: Vec<_> = samples.iter().map(|(text, _)| text.as_str()).collect();
@@ -247,7 +293,7 @@ fn written_forms_agree_with_llvm_mc() {
     let lines: Vec<_> = include_str!("forms.s").lines().collect();
     let (mut wrong, mut accepted) = (Vec::new(), 0);
     let wide = ["gfx700", "gfx803", "gfx900", "gfx942", "gfx1100"];
-    for isa in wide.map(|name| isa(name, 64)).into_iter().chain([isa("gfx1030", 32)]) {
+    for isa in wide.map(|name| isa(name, 64)).into_iter().chain([isa("gfx1030", 32), isa("gfx1201", 32)]) {
         for (line, theirs) in lines.iter().zip(assemble(isa, &lines)) {
             let ours = ours(isa, line);
             accepted += usize::from(ours.is_ok());

@@ -122,3 +122,13 @@ global_load_dword v0, v[2:3], s[0:1]
 global_store_dwordx4 v[0:1], v[2:5], off sc0 sc1
 global_atomic_add v0, v[2:3], v1, off glc
 scratch_load_dword v0, off, s2 offset:4
+global_load_b32 v0, v[2:3], off th:TH_LOAD_BYPASS scope:SCOPE_SYS
+global_load_b32 v0, v[2:3], off th:TH_LOAD_LU scope:SCOPE_SYS
+global_store_b32 v[2:3], v0, off th:TH_LOAD_NT
+global_atomic_add_u32 v0, v[2:3], v1, off th:TH_ATOMIC_RETURN scope:SCOPE_DEV
+global_atomic_add_u32 v0, v[2:3], v1, off scope:SCOPE_DEV
+buffer_load_dword v1, s[0:3], s4 offen lds
+tbuffer_load_format_x v0, off, s[0:3], s4
+s_getreg_b32 s0, hwreg(HW_REG_SHADER_CYCLES_HI)
+s_sendmsg_rtn_b64 s[0:1], sendmsg(MSG_RTN_GET_REALTIME)
+v_mov_b32 v0, v1 dpp8:[7, 6, 5, 4, 3, 2, 1, 0]

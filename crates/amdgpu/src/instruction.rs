@@ -16,7 +16,7 @@ pub type Operands = SmallVec<[Operand; 12]>;
 pub type Modifiers = SmallVec<[(Modifier, i32); 4]>;
 
 /// In the order of their numbers in machine IR, which stored files rely on.
-const MODIFIERS: [Modifier; 29] = {
+const MODIFIERS: [Modifier; 33] = {
     use Modifier::*;
     [
         Immediate,
@@ -48,6 +48,10 @@ const MODIFIERS: [Modifier; 29] = {
         Cbsz,
         Abid,
         Blgp,
+        Scope,
+        DataFormat,
+        TruthTable,
+        ByteSelect,
     ]
 };
 

@@ -154,12 +154,25 @@ impl Subtarget {
     }
 
     pub fn lds_limit(&self) -> u32 {
-        if self.generation() == Generation::Gfx6 { 32 << 10 } else { 64 << 10 }
+        match self.generation() {
+            Generation::Gfx6 => 32 << 10,
+            _ if self.supports(Features::CDNA4) => 160 << 10,
+            _ => 64 << 10,
+        }
+    }
+
+    /// The step in which LDS is given out, in bytes.
+    pub fn lds_granule(&self) -> u32 {
+        match self.generation() {
+            Generation::Gfx6 => 256,
+            _ if self.supports(Features::CDNA4) => 1280,
+            _ => 512,
+        }
     }
 
     /// How many VGPRs the waves of one SIMD share, and the step in which they are given out.
     pub fn vector_file(&self) -> (u32, u32) {
-        let large = matches!(self.isa.processor.name(), "gfx1100" | "gfx1101" | "gfx1151");
+        let large = matches!(self.isa.processor.name(), "gfx1100" | "gfx1101" | "gfx1151" | "gfx1200" | "gfx1201");
         let halved = u32::from(self.isa.wave_size) / 32;
         match self.generation() {
             _ if self.supports(Features::UNIFIED_REGISTERS) => (512, 8),

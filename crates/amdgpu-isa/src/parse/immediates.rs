@@ -9,13 +9,13 @@ use crate::{Isa, Op, WaitCounts};
 type Named = (&'static str, i32, RangeInclusive<Generation>);
 
 const HARDWARE_REGISTERS: &[Named] = &[
-    ("HW_REG_MODE", 1, Gfx6..=Gfx11),
-    ("HW_REG_STATUS", 2, Gfx6..=Gfx11),
+    ("HW_REG_MODE", 1, Gfx6..=Gfx12),
+    ("HW_REG_STATUS", 2, Gfx6..=Gfx12),
     ("HW_REG_TRAPSTS", 3, Gfx6..=Gfx11),
     ("HW_REG_HW_ID", 4, Gfx6..=Gfx942),
-    ("HW_REG_GPR_ALLOC", 5, Gfx6..=Gfx11),
-    ("HW_REG_LDS_ALLOC", 6, Gfx6..=Gfx11),
-    ("HW_REG_IB_STS", 7, Gfx6..=Gfx11),
+    ("HW_REG_GPR_ALLOC", 5, Gfx6..=Gfx12),
+    ("HW_REG_LDS_ALLOC", 6, Gfx6..=Gfx12),
+    ("HW_REG_IB_STS", 7, Gfx6..=Gfx12),
     ("HW_REG_SH_MEM_BASES", 15, Gfx9..=Gfx11),
     ("HW_REG_TBA_LO", 16, Gfx9..=Gfx10_3),
     ("HW_REG_TBA_HI", 17, Gfx9..=Gfx10_3),
@@ -25,26 +25,30 @@ const HARDWARE_REGISTERS: &[Named] = &[
     ("HW_REG_FLAT_SCR_LO", 20, Gfx10_3..=Gfx11),
     ("HW_REG_FLAT_SCR_HI", 21, Gfx10_3..=Gfx11),
     ("HW_REG_HW_ID", 23, Gfx10_3..=Gfx10_3),
-    ("HW_REG_HW_ID1", 23, Gfx10_3..=Gfx11),
-    ("HW_REG_HW_ID2", 24, Gfx10_3..=Gfx11),
+    ("HW_REG_HW_ID1", 23, Gfx10_3..=Gfx12),
+    ("HW_REG_HW_ID2", 24, Gfx10_3..=Gfx12),
     ("HW_REG_POPS_PACKER", 25, Gfx10_3..=Gfx10_3),
     ("HW_REG_SHADER_CYCLES", 29, Gfx10_3..=Gfx11),
+    ("HW_REG_SHADER_CYCLES_LO", 29, Gfx12..=Gfx12),
+    ("HW_REG_SHADER_CYCLES_HI", 30, Gfx12..=Gfx12),
 ];
 
 const MESSAGES: &[Named] = &[
-    ("MSG_INTERRUPT", 1, Gfx6..=Gfx11),
+    ("MSG_INTERRUPT", 1, Gfx6..=Gfx12),
     ("MSG_GS", 2, Gfx6..=Gfx10_3),
-    ("MSG_HS_TESSFACTOR", 2, Gfx11..=Gfx11),
+    ("MSG_HS_TESSFACTOR", 2, Gfx11..=Gfx12),
     ("MSG_GS_DONE", 3, Gfx6..=Gfx10_3),
-    ("MSG_DEALLOC_VGPRS", 3, Gfx11..=Gfx11),
+    ("MSG_DEALLOC_VGPRS", 3, Gfx11..=Gfx12),
     ("MSG_SAVEWAVE", 4, Gfx8..=Gfx10_3),
     ("MSG_STALL_WAVE_GEN", 5, Gfx9..=Gfx11),
     ("MSG_HALT_WAVES", 6, Gfx9..=Gfx11),
     ("MSG_ORDERED_PS_DONE", 7, Gfx9..=Gfx10_3),
     ("MSG_EARLY_PRIM_DEALLOC", 8, Gfx9..=Gfx10_3),
-    ("MSG_GS_ALLOC_REQ", 9, Gfx9..=Gfx11),
+    ("MSG_GS_ALLOC_REQ", 9, Gfx9..=Gfx12),
     ("MSG_GET_DOORBELL", 10, Gfx9..=Gfx10_3),
     ("MSG_GET_DDID", 11, Gfx10_3..=Gfx10_3),
+    ("MSG_RTN_GET_DOORBELL", 128, Gfx11..=Gfx12),
+    ("MSG_RTN_GET_REALTIME", 131, Gfx11..=Gfx12),
     ("MSG_SYSMSG", 15, Gfx6..=Gfx10_3),
 ];
 
@@ -129,7 +133,9 @@ impl Isa {
                 }
                 text.expect(")").map(|()| register | first << 6 | (width - 1) << 11)
             }
-            Op::S_SENDMSG if text.opens("sendmsg") => self.message(text),
+            Op::S_SENDMSG | Op::S_SENDMSG_RTN_B32 | Op::S_SENDMSG_RTN_B64 if text.opens("sendmsg") => {
+                self.message(text)
+            }
             Op::S_SET_GPR_IDX_ON if text.opens("gpr_idx") => {
                 let mut operands = 0;
                 while !text.eat(")") {
@@ -144,8 +150,8 @@ impl Isa {
 
     /// Reads `sendmsg(…)`, after its parenthesis.
     fn message(self, text: &mut Cursor) -> Result<i32> {
-        let mut value = self.named(text, MESSAGES, if self.generation() == Gfx11 { 255 } else { 15 })?;
-        if self.generation() != Gfx11 && text.eat(",") {
+        let mut value = self.named(text, MESSAGES, if self.generation() >= Gfx11 { 255 } else { 15 })?;
+        if self.generation() < Gfx11 && text.eat(",") {
             value |= self.named(text, MESSAGE_OPERATIONS, 7)? << 4;
             value |= if text.eat(",") { text.number(0..=3)? << 8 } else { 0 };
         }

@@ -21,9 +21,14 @@ impl Isa {
                 Operand::Vector(_) | Operand::Accumulator(_) if kind.is_scalar() => {
                     return Err("an operand must be scalar".into());
                 }
-                Operand::Vector(first) | Operand::Accumulator(first) => {
-                    (first, if self.supports(Features::UNIFIED_REGISTERS) { width.clamp(1, 2) } else { 1 })
-                }
+                Operand::Vector(first) | Operand::Accumulator(first) => (
+                    first,
+                    if self.supports(Features::UNIFIED_REGISTERS) && row.op != Op::DS_READ_B96_TR_B6 {
+                        width.clamp(1, 2)
+                    } else {
+                        1
+                    },
+                ),
                 _ if is_result => return Err("a result must be a register".into()),
                 _ => continue,
             };

@@ -20,8 +20,8 @@ const SUFFIXES: [(&str, &[Encoding]); 6] = [
     ("_e32", &[E32, Plain]),
     ("_e64", &[E64, Plain]),
     ("_sdwa", &[Sdwa]),
-    ("_dpp", &[Dpp, E64Dpp]),
-    ("", &[Plain, E32, E64, Sdwa, Dpp, E64Dpp]),
+    ("_dpp", &[Dpp, Dpp8, E64Dpp]),
+    ("", &[Plain, E32, E64, Sdwa, Dpp, Dpp8, E64Dpp]),
 ];
 
 impl Isa {
@@ -67,9 +67,13 @@ impl Isa {
         if !rows.is_empty() {
             return rows;
         }
-        let has_aliases = matches!(self.generation(), Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx11);
+        let has_aliases = !(Generation::Gfx8..=Generation::Gfx10_3).contains(&self.generation());
         let renamed = present.filter(|row| has_aliases || row.format == Format::Matrix);
-        renamed.filter(|row| row.name().trim_end_matches("_RTN").eq_ignore_ascii_case(stem)).collect()
+        let is_named = |row: &&Row| {
+            row.name().trim_end_matches("_RTN").eq_ignore_ascii_case(stem)
+                || self.generation() == Generation::Gfx12 && row.mnemonic_in(Generation::Gfx11) == stem
+        };
+        renamed.filter(is_named).collect()
     }
 
     fn read_as(self, text: &mut Cursor, row: &Row, encoding: Encoding) -> Result<Instruction> {
@@ -77,7 +81,7 @@ impl Isa {
         let widths = self.read_operands(text, &mut instruction)?;
         self.read_modifiers(text, &mut instruction)?;
         if row.returns_by_glc() && std::mem::take(&mut instruction[Modifier::Glc]) == 0 {
-            return Err("an atomic that returns a value needs glc, or sc0".into());
+            return Err("an atomic that returns a value needs glc, sc0 or th:TH_ATOMIC_RETURN".into());
         }
         self.check_limits(&instruction, widths)?;
         if encoding != Dual && self.encode(&instruction).is_none() {
@@ -100,7 +104,7 @@ impl Isa {
             let mut ahead = *text;
             let next = self.read_register(&mut ahead).ok().flatten().map(|register| register.operand);
             let implies_vcc = row.type_of(slot) == Type::Mask
-                && matches!(instruction.encoding, E32 | Dpp | Dual)
+                && matches!(instruction.encoding, E32 | Dpp | Dpp8 | Dual)
                 && (row.is_compare() || row.op == Op::V_CNDMASK_B32);
             if implies_vcc && next != Some(Operand::Scalar(reg::VCC)) {
                 instruction[slot] = Operand::Scalar(reg::VCC);
@@ -122,7 +126,7 @@ impl Isa {
 
     /// In bytes. It may be left out, and before gfx8 it is written in words.
     fn read_scalar_offset(self, text: &mut Cursor) -> Result<i32> {
-        if matches!(text.peek(), "offset" | "glc" | "dlc") || text.rest.is_empty() {
+        if matches!(text.peek(), "offset" | "glc" | "dlc" | "th" | "scope") || text.rest.is_empty() {
             return Ok(0);
         }
         let unit = if self.generation() < Generation::Gfx8 { 4 } else { 1 };

@@ -3,14 +3,17 @@
 use super::cursor::{Cursor, Result};
 use crate::Modifier::{self, *};
 use crate::Slot::{self, *};
+use crate::hint::{SCOPES, hint_names};
 use crate::print::{SELECTORS, UNUSED};
 use crate::{Encoding, Format, Generation, Instruction, Isa, Op, Traits, Type};
 
 impl Isa {
     pub(super) fn read_modifiers(self, text: &mut Cursor, instruction: &mut Instruction) -> Result<()> {
         let (row, encoding) = (instruction.row(), instruction.encoding);
-        let mut lacks_control = matches!(encoding, Encoding::Dpp | Encoding::E64Dpp);
-        if encoding == Encoding::Sdwa && row.type_of(Dst) != Type::None {
+        let mut lacks_control = matches!(encoding, Encoding::Dpp | Encoding::Dpp8 | Encoding::E64Dpp);
+        let (mut lacks_lds, mut hint) = (self.has_lds_bit(row), None);
+        instruction[DataFormat] = row.is(Traits::TYPED).into();
+        if encoding == Encoding::Sdwa && row.type_of(Dst) != Type::None && !row.is(Traits::UNPACKS) {
             instruction[DstUnused] = 2;
         }
         while !text.rest.is_empty() {
@@ -19,16 +22,26 @@ impl Isa {
             let name = text.word();
             text.eat(":");
             let found = match encoding {
+                _ if name == "lds" && std::mem::take(&mut lacks_lds) => continue,
+                _ if name == "th" && self.generation() == Generation::Gfx12 && hint.is_none() => {
+                    hint = Some(text.word());
+                    continue;
+                }
                 _ if row.format.is_scalar_alu() => None,
                 _ if !row.format.is_vector_alu() => self.memory_modifier(name, text, instruction)?,
                 Encoding::Sdwa => sdwa_modifier(name, text)?,
                 Encoding::Dpp => self.dpp_modifier(name, text)?,
+                Encoding::Dpp8 if name == "dpp8" => {
+                    Some((DppControl, text.expect("[").and_then(|()| lanes(text, 8, "]"))?))
+                }
+                Encoding::Dpp8 if name == "fi" => self.dpp_modifier(name, text)?,
+                Encoding::E64 if row.is(Traits::SWAPS) => self.dpp_modifier(name, text)?,
                 Encoding::E64Dpp => match self.dpp_modifier(name, text)? {
                     None => long_modifier(name, text, instruction)?,
                     found => found,
                 },
                 Encoding::E64 | Encoding::Plain => long_modifier(name, text, instruction)?,
-                Encoding::E32 | Encoding::Dual => None,
+                Encoding::E32 | Encoding::Dpp8 | Encoding::Dual => None,
             };
             let Some((modifier, value)) = found else {
                 *text = start;
@@ -37,7 +50,18 @@ impl Isa {
             lacks_control &= modifier != DppControl;
             instruction[modifier] = value;
         }
-        if lacks_control { text.expected("a DPP control") } else { Ok(()) }
+        // What a hint's name means depends on the scope, which follows it.
+        if let Some(name) = hint {
+            let (start, ends) = hint_names(row, instruction[Scope]);
+            let value = ends.iter().position(|&end| !end.is_empty() && name.strip_prefix(start) == Some(end));
+            let value = value.ok_or_else(|| format!("{name} is not a hint for this instruction and scope"))? as i32;
+            (instruction[Glc], instruction[Slc], instruction[Dlc]) = (value & 1, value >> 1 & 1, value >> 2);
+        }
+        match (lacks_control, lacks_lds) {
+            (true, _) => text.expected("a DPP control"),
+            (_, true) => text.expected("`lds`"),
+            _ => Ok(()),
+        }
     }
 
     fn memory_modifier(self, name: &str, text: &mut Cursor, instruction: &Instruction) -> Result<Found> {
@@ -51,6 +75,9 @@ impl Isa {
             ("offen", _) => (Offen, 1),
             ("idxen", _) => (Idxen, 1),
             ("addr64", _) => (Addr64, 1),
+            ("format", _) => (DataFormat, text.number(0..=127)?),
+            ("scope", _) => (Scope, text.choice(&SCOPES)?),
+            _ if self.generation() == Generation::Gfx12 => return Ok(None),
             ("glc", false) | ("sc0", true) => (Glc, 1),
             ("slc", false) | ("nt", true) => (Slc, 1),
             ("scc", false) | ("sc1", true) => (Sc1, 1),
@@ -70,7 +97,7 @@ impl Isa {
             ("bound_ctrl", _) => {
                 return Ok(Some((BoundControl, text.number(0..=1)? | i32::from(generation < Generation::Gfx11))));
             }
-            ("quad_perm", _) => text.expect("[").and_then(|()| quad(text, "]"))?,
+            ("quad_perm", _) => text.expect("[").and_then(|()| lanes(text, 4, "]"))?,
             ("row_shl", _) => 0x100 + text.number(1..=15)?,
             ("row_shr", _) => 0x110 + text.number(1..=15)?,
             ("row_ror", _) => 0x120 + text.number(1..=15)?,
@@ -118,6 +145,13 @@ fn long_modifier(name: &str, text: &mut Cursor, instruction: &Instruction) -> Re
         "cbsz" => return Ok(Some((Cbsz, text.number(0..=7)?))),
         "abid" => return Ok(Some((Abid, text.number(0..=15)?))),
         "blgp" => return Ok(Some((Blgp, text.number(0..=7)?))),
+        "bitop3" => return Ok(Some((TruthTable, text.number(0..=255)?))),
+        "byte_sel" => return Ok(Some((ByteSelect, text.number(0..=3)?))),
+        "index_key" if instruction.row().is(Traits::SPARSE) => return Ok(Some((OpSel, text.number(0..=3)?))),
+        "op_sel" if instruction.row().is(Traits::SETS_BYTE) => {
+            ["[", "0", ",", "0", ","].into_iter().try_for_each(|part| text.expect(part))?;
+            return lanes(text, 2, "]").map(|byte| Some((ByteSelect, byte)));
+        }
         "op_sel" if !is_packed => (OpSel, &[Src0, Src1, Src2, Dst]),
         "op_sel" => (OpSel, &Slot::SOURCES),
         "op_sel_hi" if is_packed => (OpSelHi, &Slot::SOURCES),
@@ -141,11 +175,12 @@ fn long_modifier(name: &str, text: &mut Cursor, instruction: &Instruction) -> Re
     }
 }
 
-/// The lane that each of four neighbours reads.
-fn quad(text: &mut Cursor, closer: &str) -> Result<i32> {
-    (0..4).try_fold(0, |lanes, index| {
-        let lane = text.number(0..=3)?;
-        text.expect(if index == 3 { closer } else { "," }).map(|()| lanes | lane << (2 * index))
+/// The lane that each of `count` neighbours reads.
+fn lanes(text: &mut Cursor, count: i32, closer: &str) -> Result<i32> {
+    (0..count).try_fold(0, |lanes, index| {
+        let lane = text.number(0..=count - 1)?;
+        text.expect(if index == count - 1 { closer } else { "," })?;
+        Ok(lanes | lane << (count.ilog2() as i32 * index))
     })
 }
 
@@ -158,7 +193,7 @@ fn swizzle(text: &mut Cursor) -> Result<i32> {
         size => Err(format!("{size} is not a power of two")),
     };
     let [and, or, xor] = match mode {
-        0 => return quad(text, ")").map(|lanes| 0x8000 | lanes),
+        0 => return lanes(text, 4, ")").map(|quad| 0x8000 | quad),
         1 => {
             text.expect("\"")?;
             let pattern = text.word();

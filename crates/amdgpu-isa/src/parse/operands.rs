@@ -71,6 +71,7 @@ impl Isa {
         let (file, digits) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
         let (make, count): (fn(u8) -> Operand, i32) = match file {
             "s" => (Operand::Scalar, self.sgpr_count().into()),
+            "ttmp" => (|number| Operand::Scalar(reg::TTMP + number), 16),
             "v" => (Operand::Vector, 256),
             "a" | "acc" => (Operand::Accumulator, 256),
             _ => return Ok(None),

@@ -174,7 +174,7 @@ impl Kernel<'_> {
     /// Without HSA: the hardware's registers for a dispatch, each with its value.
     pub fn configuration(&self) -> [u32; 6] {
         let (words, generation) = (self.words(), self.subtarget.generation());
-        let lds = self.lds.bytes.div_ceil(if generation == Generation::Gfx6 { 256 } else { 512 });
+        let lds = self.lds.bytes.div_ceil(self.subtarget.lds_granule());
         let scratch = (self.needs.stack as u32 * u32::from(self.subtarget.isa.wave_size))
             .div_ceil(if generation >= Generation::Gfx11 { 256 } else { 1024 });
         [0xb848, words[FIRST / 4], 0xb84c, words[SECOND / 4] | lds << 15, 0xb860, scratch << 12]
