@@ -6,6 +6,7 @@ use std::process::Output;
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
 
+use crate::gpu::GPUS;
 use crate::scratch::{Run, Scratch};
 use crate::target::AARCH64;
 use crate::{ROOT, compiler, trial};
@@ -26,6 +27,7 @@ type Test = fn(&Scratch) -> Result<()>;
 pub fn trials() -> Vec<Trial> {
     let tests: [(&str, Test); _] = [
         ("stored-files", stored_files),
+        ("stored-amdgpu-files", stored_amdgpu_files),
         ("edit-and-resume", edit_and_resume),
         ("llvm-names", llvm_names),
         ("printing", printing),
@@ -61,6 +63,22 @@ fn exit_status(scratch: &Scratch, input: &Path, level: &str) -> Result<Option<i3
 fn stored_files(scratch: &Scratch) -> Result<()> {
     for (file, level) in stored().iter().flat_map(|file| compiler::LEVELS.map(|level| (file, level))) {
         ensure!(exit_status(scratch, file, level)? == Some(0), "{file:?} computes a wrong value at {level}");
+    }
+    Ok(())
+}
+
+/// The kernel takes each lane's number one step along its Collatz sequence.
+fn stored_amdgpu_files(scratch: &Scratch) -> Result<()> {
+    let gpu = GPUS.iter().find(|gpu| gpu.name == "gfx900").context("no gfx900")?;
+    let bytes = |step: fn(u32) -> u32| (100..164).flat_map(|number| step(number).to_le_bytes()).collect::<Vec<_>>();
+    for stage in ["generic", "selected"] {
+        let text = std::fs::read_to_string(format!("{ROOT}/tests/machine-ir/format-1-gfx900-{stage}.mir"))?;
+        scratch.write("stored.mir", text.replace("#: stage", "#: laneEdges: [ 0, 0 ]\n#: stage"))?;
+        for level in compiler::LEVELS {
+            let results =
+                gpu.launch(&gpu.build(scratch, "stored.mir", &[level])?, "step", 1, 64, vec![bytes(|n| n)])?;
+            ensure!(results == [bytes(|n| if n % 2 == 0 { n / 2 } else { 3 * n + 1 })], "{stage} is wrong at {level}");
+        }
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! Internal to tercet. It may depend on every shared crate, and on no other target.
 
 mod abi;
+mod dialect;
 mod emit;
 mod instruction;
 mod legalize;

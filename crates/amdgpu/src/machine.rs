@@ -168,5 +168,6 @@ pub static MACHINE: Machine = Machine {
     subregister_name: |_| "sub0",
     modifier_name: |modifier| if modifier == pseudo::THROUGH_GOT { "target-flags(amdgpu-gotprel32-lo) " } else { "" },
     check: instruction::check,
+    dialect: &crate::dialect::Llvm,
     ..Machine::DEFAULT
 };

@@ -1,7 +1,7 @@
 //! What the workers share, and what each owns.
 
 use tercet_ir::{Body, Decoder, Error, FunctionAttributes, FunctionFlags, GlobalId, Module};
-use tercet_mir::{Dominators, Flow, Function, Graph, Inst};
+use tercet_mir::{Dominators, Flow, Function, Inst};
 use tercet_object::Fragment;
 
 use crate::translate::{self, Known};
@@ -45,7 +45,7 @@ pub struct Context<'a> {
     pub optimize: bool,
     pub body: Body,
     pub f: Function,
-    /// Of [`Graph::Branches`]. A pass that changes the edges calls [`Self::update_flow`].
+    /// A pass that changes the edges calls [`Self::update_flow`].
     pub flow: Flow,
     /// Valid after [`Self::need_dominators`].
     pub dominators: Dominators,
@@ -84,7 +84,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn update_flow(&mut self) {
-        self.flow.compute(&self.f, Graph::Branches);
+        self.flow.compute(&self.f);
         self.dominators_stale = true;
     }
 

@@ -3,15 +3,6 @@
 
 use crate::{Block, Function, Loop, LoopId, Operand, Properties, refill};
 
-/// Which of a function's two control-flow graphs is meant. They differ only where the lanes of a wave can part ways.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Graph {
-    /// The branches that the processor takes.
-    Branches,
-    /// The paths that a single lane follows.
-    Lanes,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
     /// The other end.
@@ -51,7 +42,7 @@ pub struct Flow {
 
 impl Flow {
     /// Computes the edges, the order, the loops and the frequencies.
-    pub fn compute(&mut self, f: &Function, graph: Graph) {
+    pub fn compute(&mut self, f: &Function) {
         let unreached = Node {
             successors: (0, 0),
             predecessors: (0, 0),
@@ -61,7 +52,7 @@ impl Flow {
             frequency: 0.0,
         };
         refill(&mut self.nodes, f.block_count(), unreached);
-        self.search(f, graph);
+        self.search(f);
         self.count_predecessors();
         self.list_predecessors();
         self.find_loops();
@@ -70,7 +61,7 @@ impl Flow {
     }
 
     /// A depth-first search that lists the edges and the targets of those that close a cycle.
-    fn search(&mut self, f: &Function, graph: Graph) {
+    fn search(&mut self, f: &Function) {
         self.successors.clear();
         self.order.clear();
         self.headers.clear();
@@ -79,7 +70,7 @@ impl Flow {
         let mut entered = Some(Block::ENTRY);
         loop {
             if let Some(block) = entered.take() {
-                self.list_successors(f, graph, block);
+                self.list_successors(f, block);
                 let node = &mut self.nodes[block.index()];
                 node.subtree.0 = visited;
                 visited += 1;
@@ -104,7 +95,7 @@ impl Flow {
         self.order.reverse();
     }
 
-    fn list_successors(&mut self, f: &Function, graph: Graph, block: Block) {
+    fn list_successors(&mut self, f: &Function, block: Block) {
         let start = self.successors.len();
         let mut add = |target: Block, weight: u16| {
             let weight = f32::from(weight.max(1));
@@ -117,16 +108,11 @@ impl Flow {
                 }
             }
         };
-        if graph == Graph::Lanes {
-            let first = f.lane_edges.partition_point(|edge| edge.0 < block);
-            f.lane_edges[first..].iter().take_while(|edge| edge.0 == block).for_each(|edge| add(edge.1, 1));
-        } else {
-            for inst in std::iter::successors(f.first_terminator(block), |&inst| f.next(inst)) {
-                debug_assert!(f.is(inst, Properties::TERMINATOR));
-                for &operand in f.operands(inst) {
-                    if let Operand::Block { weight, block } = operand {
-                        add(block, weight);
-                    }
+        for inst in std::iter::successors(f.first_terminator(block), |&inst| f.next(inst)) {
+            debug_assert!(f.is(inst, Properties::TERMINATOR));
+            for &operand in f.operands(inst) {
+                if let Operand::Block { weight, block } = operand {
+                    add(block, weight);
                 }
             }
         }

@@ -104,8 +104,6 @@ pub struct Function {
     pub jump_tables: Vec<Vec<Block>>,
     /// The block of each label that a `blockaddress` may name.
     pub labels: Vec<Block>,
-    /// The edges of [`crate::Graph::Lanes`], sorted.
-    pub lane_edges: Vec<(Block, Block)>,
     /// Read-only data that the code refers to as [`Target::Pool`].
     pub pool: Vec<u8>,
     pub layout: Vec<Block>,
@@ -139,7 +137,6 @@ impl Function {
             exceptions: crate::Exceptions::default(),
             jump_tables: Vec::new(),
             labels: Vec::new(),
-            lane_edges: Vec::new(),
             pool: Vec::new(),
             layout: Vec::new(),
             statements: Vec::new(),
@@ -167,7 +164,6 @@ impl Function {
         self.exceptions.clear();
         self.jump_tables.clear();
         self.labels.clear();
-        self.lane_edges.clear();
         self.pool.clear();
         self.layout.clear();
         self.statements.clear();

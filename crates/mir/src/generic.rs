@@ -9,8 +9,6 @@ crate::opcodes! {
     0;
     /// `value, block` for each predecessor.
     PHI,
-    /// A phi over [`crate::Graph::Lanes`].
-    LANE_PHI,
     /// Between registers of one bank, of any widths: the bits that both have are kept.
     COPY,
     /// A copy into a wider register, of a value whose definition has already cleared the bits above it.
@@ -189,6 +187,6 @@ impl Opcode {
 
     #[inline]
     pub const fn is_phi(self) -> bool {
-        self.0 <= LANE_PHI.0
+        self.0 == PHI.0
     }
 }

@@ -22,7 +22,7 @@ mod verify;
 
 pub use dominators::Dominators;
 pub use exceptions::{Clause, Exceptions};
-pub use flow::{Edge, Flow, Graph};
+pub use flow::{Edge, Flow};
 pub use frame::{Frame, FrameObject, SlotKind};
 pub use function::{Function, Inst, Stage, SymbolUse};
 pub use loops::{Loop, LoopId};

@@ -3,7 +3,7 @@
 use tercet_ir::Type;
 
 use crate::generic::*;
-use crate::{Block, Class, Dominators, Flow, Function, Graph, Inst, Opcode, Operand, Properties, Reg, Role, Stage};
+use crate::{Block, Class, Dominators, Flow, Function, Inst, Opcode, Operand, Properties, Reg, Role, Stage};
 
 type Verdict = Result<(), String>;
 
@@ -14,7 +14,7 @@ fn require(holds: bool, complaint: &str) -> Verdict {
 /// Says what is wrong with a function, if anything is.
 pub fn verify(f: &Function) -> Verdict {
     let mut flow = Flow::default();
-    flow.compute(f, Graph::Branches);
+    flow.compute(f);
     let blocks = if f.stage == Stage::LaidOut { &f.layout } else { &flow.order };
     for &block in blocks {
         check_shape(f, block).map_err(|complaint| format!("bb.{}: {complaint}", block.0))?;
@@ -56,7 +56,7 @@ fn check_shape(f: &Function, block: Block) -> Verdict {
 /// a jump table, or an integer or a float predicate.
 fn operand_kinds(opcode: Opcode) -> &'static str {
     match opcode {
-        PHI | LANE_PHI | IMPLICIT_DEF | G_OUTGOING_ARGUMENTS | G_STACKSAVE => "d",
+        PHI | IMPLICIT_DEF | G_OUTGOING_ARGUMENTS | G_STACKSAVE => "d",
         COPY | SUBREG_TO_REG | G_LOAD | G_SEXTLOAD | G_SPLAT_VECTOR | G_FNEG | G_FABS => "dr",
         LIFETIME_START | LIFETIME_END | G_STACKRESTORE | G_BRINDIRECT => "r",
         MOVE => "dri",
@@ -130,7 +130,7 @@ fn check_instruction(f: &Function, inst: Inst) -> Verdict {
     let types: Vec<Type> = f.operands(inst).iter().filter_map(|op| op.as_virtual()).map(|op| f.ty(op.reg)).collect();
     let same = |types: &[Type]| types.windows(2).all(|pair| pair[0] == pair[1]);
     let holds = match opcode {
-        PHI | LANE_PHI | COPY => same(&types),
+        PHI | COPY => same(&types),
         _ if (G_ADD..=G_ASSERT_ZEXT).contains(&opcode) => same(&types) && types[0].element().is_int(),
         _ if (G_FADD..=G_FMAXIMUM).contains(&opcode) => same(&types) && types[0].element().is_float(),
         G_ZEXT | G_SEXT | G_ANYEXT | G_FPEXT => types[0].bits() > types[1].bits(),

@@ -102,7 +102,7 @@ fn dominators_and_loops_of_random_graphs_fit_their_definitions() {
             f.branch(a, yes.into(), no.into());
         }
         let (mut flow, mut dominators) = (Flow::default(), Dominators::default());
-        flow.compute(&f, Graph::Branches);
+        flow.compute(&f);
         dominators.compute(&flow);
         for (&upper, &lower) in flow.order.iter().flat_map(|upper| flow.order.iter().map(move |lower| (upper, lower))) {
             assert_eq!(dominators.dominates(&flow, upper, lower), !reaches(&flow, Block::ENTRY, lower, upper));

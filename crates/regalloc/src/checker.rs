@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use tercet_mir::generic::*;
-use tercet_mir::{Block, Flow, Function, Graph, Inst, Opcode, Operand, PhysReg, Properties, Reg, Role, Slot};
+use tercet_mir::{Block, Flow, Function, Inst, Opcode, Operand, PhysReg, Properties, Reg, Role, Slot};
 
 use crate::Registers;
 
@@ -69,7 +69,7 @@ pub struct Checker {
 impl Checker {
     pub fn new<const N: usize>(f: &Function, registers: &Registers<N>) -> Self {
         let mut flow = Flow::default();
-        flow.compute(f, registers.graph);
+        flow.compute(f);
         let mut checker = Self {
             operands: (0..f.inst_count() as u32).map(|inst| f.operands(Inst(inst)).to_vec()).collect(),
             phis: vec![Vec::new(); f.block_count()],
@@ -115,14 +115,14 @@ impl Checker {
     /// Says what is wrong with the allocated function, if anything is.
     pub fn check<const N: usize>(&self, f: &Function, registers: &Registers<N>) -> Result<(), String> {
         let mut flow = Flow::default();
-        flow.compute(f, registers.graph);
+        flow.compute(f);
         let mut exits: Vec<Option<State>> = vec![None; f.block_count()];
         let mut pending = BTreeSet::from([0]);
         // States only shrink from one visit to the next, so a fault that is seen early is real.
         while let Some(position) = pending.pop_first() {
             let block = flow.order[position as usize];
             let arriving = flow.predecessors(block).iter().filter_map(|edge| {
-                let added = edge.block.index() >= self.phis.len() && registers.graph == Graph::Branches;
+                let added = edge.block.index() >= self.phis.len();
                 let source = if added { flow.predecessors(edge.block)[0].block } else { edge.block };
                 Some(self.cross(exits[edge.block.index()].as_ref()?, source, block))
             });

@@ -1,6 +1,6 @@
 //! Makes each edge into a merge turn the state at its source into the state that its target expects.
 
-use tercet_mir::{Block, Edge, Graph, PhysReg, Reg};
+use tercet_mir::{Block, Edge, PhysReg, Reg};
 
 use crate::RegSet;
 use crate::liveness::Kind;
@@ -117,7 +117,7 @@ impl<const N: usize> Walk<'_, N> {
     fn make_place_on(&mut self, edge: Edge, target: Block) {
         let source = edge.block;
         let terminator = self.f.first_terminator(source);
-        if self.registers.graph == Graph::Lanes || self.may_go_before_branch(edge, target) {
+        if self.may_go_before_branch(edge, target) {
             self.f.insert_in(source, terminator);
             return;
         }

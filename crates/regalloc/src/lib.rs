@@ -14,8 +14,7 @@
 //!   successors has no other predecessor, so its edges need no code.
 //! - No code is put on an edge into a pinned block. If such a block has several predecessors, all that is live into it
 //!   is in memory.
-//! - One run allocates the banks that [`Registers`] lists, over one of the two control-flow graphs, and leaves other
-//!   operands alone. Edges of the lanes' graph are never split, so it must have no critical edge that needs code.
+//! - One run allocates the banks that [`Registers`] lists, and leaves other operands alone.
 //!
 //! # Method
 //!

@@ -2,10 +2,8 @@
 //!
 //! Copies within a bank go away here: in SSA form the source can stand for the result everywhere.
 
-use tercet_mir::generic::{
-    COPY, ENTRY, EXTRACT_SUBREG, IMPLICIT_DEF, INLINEASM, LANE_PHI, PHI, REG_SEQUENCE, SUBREG_TO_REG,
-};
-use tercet_mir::{Block, Flow, Function, Graph, Inst, Operand, PhysReg, Properties, Reg, Role, refill};
+use tercet_mir::generic::{COPY, ENTRY, EXTRACT_SUBREG, IMPLICIT_DEF, INLINEASM, REG_SEQUENCE, SUBREG_TO_REG};
+use tercet_mir::{Block, Flow, Function, Inst, Operand, PhysReg, Properties, Reg, Role, refill};
 
 use crate::registers::MAX_BANKS;
 
@@ -138,7 +136,7 @@ impl Liveness {
         &self.inputs[start..start + facts.phis.1 as usize]
     }
 
-    pub fn compute(&mut self, f: &mut Function, flow: &Flow, graph: Graph, banks: [bool; MAX_BANKS]) {
+    pub fn compute(&mut self, f: &mut Function, flow: &Flow, banks: [bool; MAX_BANKS]) {
         self.values.clear();
         self.values.extend((0..f.reg_count() as u32).map(Reg).map(|reg| {
             let class = f.class(reg).0;
@@ -164,15 +162,14 @@ impl Liveness {
         refill(&mut self.blocks, f.block_count(), BlockFacts::default());
         self.events.clear();
         self.calls = 0;
-        self.take_phis(f, flow, graph);
+        self.take_phis(f, flow);
         self.take_lazy_constants(f);
         flow.order.iter().for_each(|&block| self.scan(f, flow, block));
         self.explore_all(flow);
     }
 
     /// Moves the phis into tables by edge.
-    fn take_phis(&mut self, f: &mut Function, flow: &Flow, graph: Graph) {
-        let opcode = if graph == Graph::Lanes { LANE_PHI } else { PHI };
+    fn take_phis(&mut self, f: &mut Function, flow: &Flow) {
         self.phis.clear();
         self.inputs.clear();
         self.outgoing.clear();
@@ -184,7 +181,7 @@ impl Liveness {
             while let Some(phi) = next.filter(|&inst| f.opcode(inst).is_phi()) {
                 next = f.next(phi);
                 let result = f.reg(phi, 0);
-                if f.opcode(phi) != opcode || self.values[result.index()].kind == Kind::Foreign {
+                if self.values[result.index()].kind == Kind::Foreign {
                 } else if f.is_unused(result) {
                     f.erase(phi);
                 } else if predecessors.len() == 1 {

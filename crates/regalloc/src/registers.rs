@@ -1,6 +1,6 @@
 //! What a target tells the allocator about its registers.
 
-use tercet_mir::{Graph, Opcode, PhysReg, RegClass};
+use tercet_mir::{Opcode, PhysReg, RegClass};
 
 use crate::RegSet;
 
@@ -39,7 +39,6 @@ impl<const N: usize> Clobbers<N> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Registers<const N: usize> {
-    pub graph: Graph,
     /// The unconditional branch, for blocks that are put on edges.
     pub jump: Opcode,
     pub banks: [Bank<N>; MAX_BANKS],

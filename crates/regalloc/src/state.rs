@@ -99,7 +99,7 @@ pub(crate) struct Walk<'a, const N: usize> {
 }
 
 impl<const N: usize> Allocator<N> {
-    /// Allocates the banks that `registers` lists. `flow` is for its graph, and is out of date afterwards.
+    /// Allocates the banks that `registers` lists. `flow` is out of date afterwards.
     /// With `dominators`, callee-saved registers are kept out of the paths that need no frame.
     pub fn run(
         &mut self,
@@ -110,7 +110,7 @@ impl<const N: usize> Allocator<N> {
     ) -> Result<(), OutOfRegisters> {
         f.discard_use_lists();
         self.prepare(f, registers);
-        self.live.compute(f, flow, registers.graph, registers.banks.map(|bank| !bank.allocatable.is_empty()));
+        self.live.compute(f, flow, registers.banks.map(|bank| !bank.allocatable.is_empty()));
         self.affinity.compute(f, &mut self.live, flow);
         let frame_block = dominators.map_or(Block::ENTRY, |dominators| self.frame_block(flow, dominators, registers));
         let mut walk = Walk {

@@ -5,7 +5,7 @@ use tercet_aarch64_isa::reg::{FP, v, x};
 use tercet_codegen::Context;
 use tercet_codegen::output::source;
 use tercet_ir::{Error, Result};
-use tercet_mir::{Graph, Stage};
+use tercet_mir::Stage;
 use tercet_regalloc::{Allocator, Bank, Checker, OutOfRegisters, RegSet, Registers};
 
 use crate::abi::convention::{CLOBBERS, Convention};
@@ -23,7 +23,6 @@ pub fn allocate(cx: &mut Context<'_>, allocator: &mut Allocator<1>) -> Result<()
         general -= RegSet::one(FP);
     }
     let registers = Registers {
-        graph: Graph::Branches,
         jump: B,
         banks: [
             Bank { allocatable: general, scratch: SCRATCH, carrier: VECTOR_SCRATCH },

@@ -3,7 +3,7 @@
 use tercet_amdgpu_isa::{Features, op};
 use tercet_codegen::Context;
 use tercet_ir::{Error, Result};
-use tercet_mir::{Graph, PhysReg, Reg, Stage};
+use tercet_mir::{PhysReg, Reg, Stage};
 use tercet_regalloc::{Allocator, Bank, Checker, Clobbers, OutOfRegisters, RegSet, Registers};
 
 use crate::abi;
@@ -63,7 +63,6 @@ fn run<const N: usize>(
 ) -> Result<()> {
     let kernel = abi::is_kernel(cx);
     let mut registers = Registers {
-        graph: Graph::Branches,
         jump: op::S_BRANCH,
         banks: [Bank::UNUSED; 3],
         clobbers: &clobbers[usize::from(!kernel || cx.f.frame.has_calls)],

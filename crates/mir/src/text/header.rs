@@ -114,7 +114,6 @@ pub fn print(out: &mut String, f: &Function, style: &Style<'_>, blocks: &[Block]
     }
     keys.own("assembly", f.statements.iter().map(|text| quote(text.as_bytes())));
     keys.own("labels", f.labels.iter().map(|block| block.0));
-    keys.own("laneEdges", f.lane_edges.iter().flat_map(|edge| [edge.0.0, edge.1.0]));
     let caught = f.exceptions.types.iter().map(|ty| ty.map_or("all".into(), |ty| quote((style.names)(ty).as_bytes())));
     keys.own("caughtTypes", caught);
     for (key, bytes) in [("filters", &f.exceptions.filters), ("actions", &f.exceptions.actions)] {
@@ -152,8 +151,6 @@ pub fn read(
         f.statements.push(String::from_utf8(text.clone()).map_err(|_| damaged("assembly"))?);
     }
     f.labels = blocks(f, document.numbers("labels")?)?;
-    f.lane_edges = blocks(f, document.numbers("laneEdges")?)?.chunks_exact(2).map(|edge| (edge[0], edge[1])).collect();
-    f.lane_edges.sort_unstable();
     for name in document.value("caughtTypes")?.list("") {
         let find = || names.find(str::from_utf8(name).ok()?);
         f.exceptions.types.push(if name == b"all" {

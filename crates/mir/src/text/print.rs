@@ -14,9 +14,7 @@ use super::spelling::{FLAGS, MEMORY_FLAGS, flag_words, low_level_type, memory_op
 use super::vocabulary::modifier_name;
 use super::{Export, header};
 use crate::generic::*;
-use crate::{
-    Block, Class, Flow, Function, Graph, Inst, MemoryBase, Operand, PhysReg, Properties, Reg, Role, SlotKind, Stage,
-};
+use crate::{Block, Class, Flow, Function, Inst, MemoryBase, Operand, PhysReg, Properties, Reg, Role, SlotKind, Stage};
 
 pub struct Style<'a> {
     pub name: &'a [u8],
@@ -51,7 +49,7 @@ struct Printer<'a> {
 /// One YAML document.
 pub fn print(f: &Function, style: &Style<'_>) -> String {
     let mut flow = Flow::default();
-    flow.compute(f, Graph::Branches);
+    flow.compute(f);
     let blocks = if f.stage == Stage::LaidOut { &f.layout } else { &flow.order };
     let mut printer = Printer::new(f, style);
     f.machine.dialect.constrain(f, blocks, &mut printer.classes);

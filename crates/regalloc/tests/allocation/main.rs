@@ -3,14 +3,14 @@
 mod random;
 mod toy;
 
-use tercet_mir::generic::{ENTRY, LANE_PHI, MOVE, PHI, RELOAD, SPILL};
-use tercet_mir::{Block, Dominators, Flow, Function, Graph, Inst, Opcode, Operand, PhysReg, ops};
+use tercet_mir::generic::{ENTRY, MOVE, RELOAD, SPILL};
+use tercet_mir::{Block, Dominators, Flow, Function, Inst, Opcode, Operand, ops};
 use tercet_regalloc::{Allocator, Checker, OutOfRegisters, Registers};
 use toy::*;
 
 fn allocate(f: &mut Function, registers: &Registers<2>) -> Result<Checker, OutOfRegisters> {
     let (mut flow, mut dominators) = (Flow::default(), Dominators::default());
-    flow.compute(f, registers.graph);
+    flow.compute(f);
     dominators.compute(&flow);
     let checker = Checker::new(f, registers);
     Allocator::default().run(f, &flow, Some(&dominators), registers)?;
@@ -29,7 +29,7 @@ fn random_functions_pass_the_checker_at_any_budget() {
     let mut spills = 0;
     for seed in 0..1500 {
         let (scalars, vectors) = [(4, 12), (6, 16), (12, 40)][seed as usize % 3];
-        let (mut f, registers) = (random::Generator::function(seed), registers(Graph::Branches, scalars, vectors));
+        let (mut f, registers) = (random::Generator::function(seed), registers(scalars, vectors));
         tercet_mir::verify(&f).unwrap();
         let checker = allocate(&mut f, &registers).unwrap_or_else(|error| panic!("seed {seed}: {error:?}"));
         checker.check(&f, &registers).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
@@ -42,7 +42,7 @@ fn random_functions_pass_the_checker_at_any_budget() {
 fn the_checker_notices_missing_moves_stores_and_reloads() {
     for opcode in [MOVE, SPILL, RELOAD] {
         for seed in (10..14).map(|length| 14 + length) {
-            let (mut f, registers) = (random::Generator::function(seed), registers(Graph::Branches, 4, 12));
+            let (mut f, registers) = (random::Generator::function(seed), registers(4, 12));
             let checker = allocate(&mut f, &registers).unwrap();
             all(&f, opcode).into_iter().for_each(|inst| f.erase(inst));
             assert!(checker.check(&f, &registers).is_err(), "seed {seed}, {opcode:?}");
@@ -57,34 +57,18 @@ fn an_instruction_that_needs_more_than_the_budget_is_reported() {
     let results = [QUAD; 3].map(|class| Operand::def(fresh(&mut f, class)));
     let greedy = f.emit(WORK, &results);
     f.emit(EXIT, &[]);
-    assert_eq!(allocate(&mut f, &registers(Graph::Branches, 4, 8)).err(), Some(OutOfRegisters(greedy)));
+    assert_eq!(allocate(&mut f, &registers(4, 8)).err(), Some(OutOfRegisters(greedy)));
 }
 
-/// The wave runs both arms of a branch, one after the other, while each lane runs one.
 #[test]
-fn each_bank_follows_its_own_graph() {
-    let mut f = function(4);
-    let [entry, then, otherwise, join] = [0, 1, 2, 3].map(Block);
-    f.lane_edges = vec![(entry, then), (entry, otherwise), (then, join), (otherwise, join)];
-    let [mask, seen, carried] = [SCALAR; 3].map(|class| fresh(&mut f, class));
-    let [input, a, b, merged] = [VECTOR; 4].map(|class| fresh(&mut f, class));
-    f.emit(ENTRY, &[Operand::fixed_def(mask, PhysReg(0)), Operand::fixed_def(input, PhysReg(FIRST_VECTOR))]);
-    f.emit(JUMP, ops![then]);
-    f.append_to(then);
-    let first_arm = f.emit(WORK, ops![Operand::def(a), Operand::def(seen), input]);
-    f.emit(JUMP, ops![otherwise]);
-    f.append_to(otherwise);
-    f.emit(PHI, ops![Operand::def(carried), seen, then]);
-    f.emit(WORK, ops![Operand::def(b), input, mask]);
-    f.emit(JUMP, ops![join]);
-    f.append_to(join);
-    f.emit(LANE_PHI, ops![Operand::def(merged), a, then, b, otherwise]);
-    f.emit(EXIT, ops![merged, carried]);
-
-    // One vector register is enough, since no lane needs `input` once it has `a`. The scalars need two.
-    for registers in [registers(Graph::Branches, 2, 0), registers(Graph::Lanes, 0, 1)] {
+fn a_run_leaves_the_other_bank_virtual() {
+    let mut f = function(1);
+    let [scalar, vector] = [SCALAR, VECTOR].map(|class| fresh(&mut f, class));
+    f.emit(ENTRY, &[]);
+    let work = f.emit(WORK, &[Operand::def(scalar), Operand::def(vector)]);
+    f.emit(EXIT, ops![scalar, vector]);
+    for (registers, is_done) in [(registers(0, 1), [false, true]), (registers(1, 0), [true, true])] {
         allocate(&mut f, &registers).unwrap().check(&f, &registers).unwrap();
+        assert_eq!([0, 1].map(|index| f.operand(work, index).as_physical().is_some()), is_done);
     }
-    assert_eq!([0, 1, 2].map(|index| f.operand(first_arm, index).physical().0), [FIRST_VECTOR, 1, FIRST_VECTOR]);
-    assert_eq!([MOVE, SPILL, RELOAD, LANE_PHI, PHI].map(|opcode| all(&f, opcode).len()), [0; 5]);
 }

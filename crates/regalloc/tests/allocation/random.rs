@@ -1,7 +1,7 @@
 //! Random functions in SSA form: any control flow, with tuples, calls, and tied, early-clobber and fixed operands.
 
 use tercet_mir::generic::{ENTRY, IMPLICIT_DEF, PHI, REG_SEQUENCE, REG_SPLIT};
-use tercet_mir::{Block, Class, Dominators, Flow, Function, Graph, Operand, PhysReg, Reg, Role, ops};
+use tercet_mir::{Block, Class, Dominators, Flow, Function, Operand, PhysReg, Reg, Role, ops};
 
 use crate::toy::*;
 
@@ -93,7 +93,7 @@ impl Generator {
 
     fn fill(&mut self) {
         let (mut flow, mut dominators) = (Flow::default(), Dominators::default());
-        flow.compute(&self.f, Graph::Branches);
+        flow.compute(&self.f);
         dominators.compute(&flow);
         let mut at_end = vec![Vec::new(); self.f.block_count()];
         let mut phis = Vec::new();

@@ -1,8 +1,6 @@
 //! A small machine with a scalar and a vector bank, and aligned tuples. The vector bank crosses a word of the sets.
 
-use tercet_mir::{
-    Class, Function, Graph, Machine, Opcode, OpcodeInfo, PhysReg, Properties, Reg, RegClass, Stage, Type,
-};
+use tercet_mir::{Class, Function, Machine, Opcode, OpcodeInfo, PhysReg, Properties, Reg, RegClass, Stage, Type};
 use tercet_regalloc::{Bank, Clobbers, RegSet, Registers};
 
 tercet_mir::opcodes! {
@@ -39,7 +37,7 @@ const CLOBBERS: &[Clobbers<2>] =
     &[Clobbers { wholly: RegSet([15 | 255 << 56, 0]), partly: RegSet::EMPTY, kept_bytes: 4 }];
 
 /// A budget of zero leaves a bank alone.
-pub fn registers(graph: Graph, scalars: u8, vectors: u8) -> Registers<2> {
+pub fn registers(scalars: u8, vectors: u8) -> Registers<2> {
     let bank = |first, count, scratch| match count {
         0 => Bank::UNUSED,
         _ => Bank {
@@ -49,7 +47,6 @@ pub fn registers(graph: Graph, scalars: u8, vectors: u8) -> Registers<2> {
         },
     };
     Registers {
-        graph,
         jump: JUMP,
         banks: [bank(0, scalars, 40), bank(FIRST_VECTOR, vectors, 120), Bank::UNUSED],
         clobbers: CLOBBERS,
