@@ -28,7 +28,7 @@ impl Inst {
 }
 
 const NO_MEMORY: u32 = u32::MAX;
-const OPCODE_LIMIT: usize = 4096;
+const OPCODE_LIMIT: usize = 8192;
 
 #[derive(Clone, Copy)]
 pub(crate) struct InstData {
@@ -115,6 +115,7 @@ impl Function {
     pub fn new(machine: &'static Machine) -> Self {
         let mut properties = Box::new([Properties::empty(); OPCODE_LIMIT]);
         let (shared, own) = properties.split_at_mut(Opcode::FIRST_TARGET.into());
+        assert!(machine.opcodes.iter().map(|run| run.len()).sum::<usize>() <= own.len());
         let rows =
             shared.iter_mut().zip(generic::INFO).chain(own.iter_mut().zip(machine.opcodes.iter().copied().flatten()));
         rows.for_each(|(known, row)| *known = row.properties);
