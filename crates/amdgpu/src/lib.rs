@@ -23,7 +23,7 @@ use tercet_codegen::{Compiled, Context, Format, Pass, Pipeline, Settings, Shared
 use tercet_ir::{Error, Module, Result};
 
 use self::abi::lds::Lds;
-use self::passes::{allocate, banks, dead, lanes, tuples};
+use self::passes::{accumulators, allocate, banks, dead, lanes, schedule, tuples};
 use self::subtarget::Subtarget;
 
 pub const DATA_LAYOUT: &str = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-\
@@ -50,6 +50,8 @@ struct Buffers {
     banks: banks::Buffers,
     selection: select::Buffers,
     tuples: tuples::Buffers,
+    schedule: schedule::Buffers,
+    accumulators: allocate::AccumulatorAllocator,
     vectors: allocate::VectorAllocator,
     scalars: allocate::ScalarAllocator,
 }
@@ -82,8 +84,10 @@ const BANKS: Pass<State> =
 const SELECT: Pass<State> =
     pass!("instruction-select", try |cx, target, own| select::select(cx, &target.subtarget, &mut own.selection));
 const PAIRS: Pass<State> = pass!("split-pairs", |cx, _, own| tuples::split_pairs(cx, &mut own.tuples));
-const VECTORS: Pass<State> =
-    pass!("allocate-vgprs", try |cx, target, own| allocate::vectors(cx, &target.subtarget, &mut own.vectors));
+const VECTORS: Pass<State> = pass!("allocate-vgprs", try |cx, target, own| {
+    accumulators::meet_demands(cx, &target.subtarget);
+    allocate::vectors(cx, &target.subtarget, &mut own.accumulators, &mut own.vectors)
+});
 const LINEARIZE: Pass<State> =
     pass!("si-lower-control-flow", |cx, target, own| lanes::linearize(cx, &target.subtarget, &mut own.route));
 const SCALARS: Pass<State> =
@@ -100,6 +104,7 @@ const EMIT: Pass<State> = pass!("emit", try |cx, target, _| emit::emit(cx, targe
 const PIPELINE: Pipeline<State> = Pipeline {
     optimized: &[
         TRANSLATE,
+        pass!("amdgpu-promote-alloca", |cx, target, _| passes::promote::promote(cx, &target.subtarget)),
         pass!("stack-coloring", |cx, _, _| share_slots(cx)),
         ADDRESSES,
         pass!("split-offsets", |cx, _, _| split_offsets(cx)),
@@ -112,8 +117,15 @@ const PIPELINE: Pipeline<State> = Pipeline {
         pass!("load-store-vectorizer", |cx, target, _| passes::vectorize::vectorize(cx, &target.subtarget)),
         SELECT,
         pass!("si-peephole-sdwa", |cx, target, _| passes::sdwa::fold_extractions(cx, &target.subtarget)),
+        pass!("join-tuples", |cx, target, _| passes::join::join_tuples(cx, &target.subtarget)),
         PAIRS,
         pass!("hoist", |cx, _, _| hoist(cx)),
+        pass!("assign-accumulators", |cx, target, own| accumulators::relieve_vgprs(
+            cx,
+            &target.subtarget,
+            &mut own.schedule
+        )),
+        pass!("machine-scheduler", |cx, target, own| schedule::schedule(cx, &target.subtarget, &mut own.schedule)),
         VECTORS,
         LINEARIZE,
         SCALARS,

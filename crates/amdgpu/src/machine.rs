@@ -7,8 +7,9 @@ use crate::{instruction, pseudo};
 
 pub const SCALAR_BANK: u8 = 0;
 pub const VECTOR_BANK: u8 = 1;
-/// Of the classes that only say which unit computes a generic register.
-const NO_BANK: u8 = 2;
+pub const ACCUMULATOR_BANK: u8 = 2;
+/// Of the classes that only say which unit computes a generic register. None is left when registers are allocated.
+const NO_BANK: u8 = ACCUMULATOR_BANK;
 
 const FIRST_VECTOR: u16 = 128;
 const FIRST_ACCUMULATOR: u16 = FIRST_VECTOR + 256;
@@ -54,6 +55,10 @@ pub fn is_scalar(reg: PhysReg) -> bool {
 
 pub fn is_vector(reg: PhysReg) -> bool {
     (v(0)..a(0)).contains(&reg)
+}
+
+pub fn is_accumulator(reg: PhysReg) -> bool {
+    (a(0)..FLAT_SCRATCH).contains(&reg)
 }
 
 pub fn to_isa(register: PhysReg) -> isa::Operand {
@@ -109,6 +114,21 @@ const CLASSES: &[RegClass] = &[
     class("vreg_256_align2", VECTOR_BANK, 8, 2),
     class("vreg_512_align2", VECTOR_BANK, 16, 2),
     class("vreg_1024_align2", VECTOR_BANK, 32, 2),
+    class("agpr_32", ACCUMULATOR_BANK, 1, 1),
+    class("areg_64", ACCUMULATOR_BANK, 2, 1),
+    class("areg_96", ACCUMULATOR_BANK, 3, 1),
+    class("areg_128", ACCUMULATOR_BANK, 4, 1),
+    class("areg_192", ACCUMULATOR_BANK, 6, 1),
+    class("areg_256", ACCUMULATOR_BANK, 8, 1),
+    class("areg_512", ACCUMULATOR_BANK, 16, 1),
+    class("areg_1024", ACCUMULATOR_BANK, 32, 1),
+    class("areg_64_align2", ACCUMULATOR_BANK, 2, 2),
+    class("areg_96_align2", ACCUMULATOR_BANK, 3, 2),
+    class("areg_128_align2", ACCUMULATOR_BANK, 4, 2),
+    class("areg_192_align2", ACCUMULATOR_BANK, 6, 2),
+    class("areg_256_align2", ACCUMULATOR_BANK, 8, 2),
+    class("areg_512_align2", ACCUMULATOR_BANK, 16, 2),
+    class("areg_1024_align2", ACCUMULATOR_BANK, 32, 2),
 ];
 
 /// A generic register that is the same in all lanes, and that the scalar unit computes.
@@ -121,6 +141,13 @@ pub const MASK_32: Class = Class(3);
 pub const MASK_64: Class = Class(4);
 pub const SGPR: Class = Class(5);
 pub const VGPR: Class = Class(11);
+
+pub const AGPR: Class = Class(26);
+
+/// The accumulators' class for one of VGPRs, and the other way around.
+pub fn other_file(class: Class) -> Class {
+    Class(if class.0 < AGPR.0 { class.0 + (AGPR.0 - VGPR.0) } else { class.0 - (AGPR.0 - VGPR.0) })
+}
 
 pub fn scalar_class(units: u32) -> Option<Class> {
     [1, 2, 3, 4, 8, 16].iter().position(|&known| known == units).map(|index| Class(SGPR.0 + index as u8))

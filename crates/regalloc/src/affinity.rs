@@ -39,6 +39,13 @@ impl Affinity {
         self.groups.get(self.index[live.values[reg.index()].leader.index()] as usize)
     }
 
+    /// The group whose register a value should take: its own, or that of the value which it is updated into.
+    #[inline]
+    pub fn aimed_at(&self, live: &Liveness, reg: Reg) -> Option<&Group> {
+        let heir = live.values[reg.index()].heir;
+        self.find(live, reg).or_else(|| (heir != reg).then(|| self.find(live, heir)).flatten())
+    }
+
     #[inline]
     pub fn group(&mut self, live: &Liveness, reg: Reg) -> &mut Group {
         let value = &live.values[reg.index()];

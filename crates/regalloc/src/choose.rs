@@ -43,7 +43,7 @@ impl<const N: usize> Walk<'_, N> {
     pub fn best_of(&self, reg: Reg, free: RegSet<N>) -> Option<PhysReg> {
         let value = self.value(reg);
         let (mut hint, mut crossing) = (value.hint, value.crossing);
-        if let Some(group) = self.a.affinity.find(&self.a.live, reg) {
+        if let Some(group) = self.a.affinity.aimed_at(&self.a.live, reg) {
             let unfit = crossing >= self.flow.frequency(self.block) && !self.class(reg).safe.contains(group.home);
             let unsaved = !self.in_frame && self.registers.callee_saved.contains(group.home);
             if free.contains(group.home) && !unsaved && !(unfit && free.meets(self.class(reg).safe)) {

@@ -41,6 +41,8 @@ pub(crate) struct Value {
     /// The first `REG_SEQUENCE` result that it is a part of, and the unit of that at which it starts.
     pub tuple: Reg,
     pub unit: u8,
+    /// The value that takes over its registers in the end, through tied operands, or itself.
+    pub heir: Reg,
     /// The first member of its affinity group, which holds what the group shares.
     pub leader: Reg,
     /// Its definition's event.
@@ -111,6 +113,8 @@ pub(crate) struct Liveness {
     live_in: Vec<Reg>,
     pending: Vec<Block>,
     row_of: Vec<u32>,
+    /// Each input that an instruction's first result is tied to, with that result.
+    ties: Vec<(Reg, Reg)>,
     calls: u32,
 }
 
@@ -152,6 +156,7 @@ impl Liveness {
                 offset: 0,
                 tuple: Reg::NONE,
                 unit: 0,
+                heir: reg,
                 leader: reg,
                 start: NEVER,
                 end: 0,
@@ -166,6 +171,12 @@ impl Liveness {
         self.take_lazy_constants(f);
         flow.order.iter().for_each(|&block| self.scan(f, flow, block));
         self.explore_all(flow);
+        while let Some((input, result)) = self.ties.pop() {
+            let later = self.values[result.index()];
+            if self.values[input.index()].end <= later.start {
+                self.values[input.index()].heir = later.heir;
+            }
+        }
     }
 
     /// Moves the phis into tables by edge.
@@ -257,6 +268,9 @@ impl Liveness {
                 let reg = self.values[reg.index()].alias;
                 if let Some(value) = self.read(reg, Action::Use, block, (calls_before, frequency)) {
                     value.hint = if value.hint == PhysReg::NONE { fixed } else { value.hint };
+                    if role.contains(Role::TIED) && results == 1 {
+                        self.ties.push((reg, f.reg(inst, 0)));
+                    }
                 }
             }
             let properties = f.properties(inst);

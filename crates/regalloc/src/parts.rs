@@ -54,7 +54,7 @@ impl<const N: usize> Walk<'_, N> {
             return Some(at);
         }
         let (value, class) = (self.value(tuple), self.class(tuple));
-        let home = self.a.affinity.find(&self.a.live, tuple).map_or(PhysReg::NONE, |group| group.home);
+        let home = self.a.affinity.aimed_at(&self.a.live, tuple).map_or(PhysReg::NONE, |group| group.home);
         let usual = if value.crossing > 0.0 { class.safe } else { class.starts - self.registers.callee_saved };
         let unclaimed = |start: &PhysReg| !self.span(tuple, *start).meets(self.awaited | self.reserved);
         let wishes = [home, value.hint].into_iter().filter(|&start| class.starts.contains(start));

@@ -6,6 +6,7 @@
 use std::fmt::Write;
 
 use smallvec::SmallVec;
+use tercet_amdgpu_isa::Features;
 use tercet_codegen::{Assembly, Parts, Passed, Translator, unsupported};
 use tercet_ir::{Error, Result, Type};
 use tercet_mir::generic::INLINEASM;
@@ -13,10 +14,11 @@ use tercet_mir::{Function, Inst, Operand, PhysReg, Reg, Role};
 
 use super::intrinsics::{exact_words, from_exact_words, join, split, tuple_type};
 use crate::instruction::{Operands, Span};
-use crate::machine::{self, VCC, s, v};
+use crate::machine::{self, VCC, a, s, v};
 use crate::subtarget::Subtarget;
 
 const SCALAR: i32 = 1 << 8;
+const ACCUMULATOR: i32 = 1 << 9;
 
 /// How many register operands a statement has. The allocator makes statements with one and nothing else.
 fn register_count(f: &Function, inst: Inst) -> usize {
@@ -33,7 +35,11 @@ pub fn units_of(f: &Function, inst: Inst, index: usize) -> u16 {
 }
 
 pub fn is_scalar(f: &Function, inst: Inst, index: usize) -> bool {
-    shape(f, inst, index) >= SCALAR
+    shape(f, inst, index) & SCALAR != 0
+}
+
+pub fn is_accumulator(f: &Function, inst: Inst, index: usize) -> bool {
+    shape(f, inst, index) & ACCUMULATOR != 0
 }
 
 /// The text of an allocated statement.
@@ -64,6 +70,7 @@ fn spell(first: PhysReg, units: u16) -> String {
     let (file, number) = match machine::to_isa(first) {
         _ if first == VCC => return ["vcc_lo", "vcc"][usize::from(units > 1)].into(),
         tercet_amdgpu_isa::Operand::Vector(number) => ('v', number),
+        tercet_amdgpu_isa::Operand::Accumulator(number) => ('a', number),
         _ => ('s', first.0 as u8),
     };
     if units == 1 { format!("{file}{number}") } else { format!("{file}[{number}:{}]", u16::from(number) + units - 1) }
@@ -80,10 +87,15 @@ fn named(subtarget: &Subtarget, name: &str) -> Option<Span> {
     let numbers = numbers.trim_start_matches('[').trim_end_matches(']');
     let (first, last) = numbers.split_once(':').unwrap_or((numbers, numbers));
     let (first, last) = (first.parse::<u16>().ok()?, last.parse::<u16>().ok()?);
-    let (start, count) = [("s", s(first), subtarget.isa.sgpr_count().into()), ("v", v(first.min(256)), 256)]
-        .into_iter()
-        .find(|row| row.0 == file)
-        .map(|row| (row.1, row.2))?;
+    let accumulators = if subtarget.supports(Features::ACCUMULATORS) { 256 } else { 0 };
+    let (start, count) = [
+        ("s", s(first), subtarget.isa.sgpr_count().into()),
+        ("v", v(first.min(256)), 256),
+        ("a", a(first.min(256)), accumulators),
+    ]
+    .into_iter()
+    .find(|row| row.0 == file)
+    .map(|row| (row.1, row.2))?;
     (first <= last && last < count).then(|| Span::new(start, last - first + 1))
 }
 
@@ -92,6 +104,7 @@ struct Register {
     role: Role,
     fixed: PhysReg,
     scalar: bool,
+    accumulator: bool,
     units: u16,
     /// For an input, the result that it shares its register with.
     tie: Option<usize>,
@@ -120,6 +133,7 @@ impl Statement<'_> {
         let scalar = match (fixed, constraint) {
             (Some(span), _) => machine::is_scalar(span.first),
             (_, "v" | "VA") => false,
+            (_, "a") if self.subtarget.supports(Features::ACCUMULATORS) => false,
             (_, "s" | "r") => true,
             _ => return unsupported(format_args!("the inline assembly constraint {constraint:?}")),
         };
@@ -132,7 +146,8 @@ impl Statement<'_> {
             return Err(Error::new(format!("the inline assembly constraint {constraint:?} cannot hold {ty}")));
         }
         let fixed = fixed.map_or(PhysReg::NONE, |span| span.first);
-        Ok(Register { reg: Reg::NONE, role: Role::empty(), fixed, scalar, units: units as u16, tie: None })
+        let accumulator = constraint == "a" || machine::is_accumulator(fixed);
+        Ok(Register { reg: Reg::NONE, role: Role::empty(), fixed, scalar, accumulator, units: units as u16, tie: None })
     }
 
     fn output(&mut self, t: &mut Translator<'_>, constraint: &str, ty: Type) -> Result<()> {
@@ -159,6 +174,7 @@ impl Statement<'_> {
         }
         let tie = constraint.parse::<usize>().ok();
         let mut register = match tie.map(|tie| self.results.get(tie)) {
+            Some(Some(result)) if result.accumulator => self.register(t, "a", argument.ty)?,
             Some(Some(result)) => self.register(t, if result.scalar { "s" } else { "v" }, argument.ty)?,
             _ => self.register(t, constraint, argument.ty)?,
         };
@@ -181,17 +197,9 @@ impl Statement<'_> {
         Ok(())
     }
 
-    fn clobber(&mut self, constraint: &str) -> Result<()> {
-        let name = constraint.trim_start_matches('{').trim_end_matches('}');
-        match named(self.subtarget, name) {
-            Some(span) => self.clobbered.push(span),
-            None if name.starts_with('a') && name[1..].starts_with(|c: char| c.is_ascii_digit() || c == '[') => {
-                return unsupported("an accumulator register in inline assembly");
-            }
-            // Nothing is kept in the others across a statement.
-            None => {}
-        }
-        Ok(())
+    /// Nothing is kept across a statement in a register that has no name here.
+    fn clobber(&mut self, constraint: &str) {
+        self.clobbered.extend(named(self.subtarget, constraint.trim_start_matches('{').trim_end_matches('}')));
     }
 
     /// The allocator takes fixed registers or ties, but not both. So with the first, all the others are fixed here too.
@@ -210,7 +218,8 @@ impl Statement<'_> {
             .chain(&mut self.inputs)
             .filter(|own| own.fixed == PhysReg::NONE && own.tie.is_none())
         {
-            let starts = if register.scalar { s(4).0..s(88).0 } else { v(0).0..v(224).0 };
+            let file = if register.accumulator { a } else { v };
+            let starts = if register.scalar { s(4).0..s(88).0 } else { file(0).0..file(224).0 };
             let spans = starts
                 .step_by(usize::from(register.units.min(4).next_power_of_two()))
                 .map(|first| Span::new(PhysReg(first), register.units));
@@ -263,7 +272,7 @@ pub fn lower(t: &mut Translator<'_>, subtarget: &Subtarget, assembly: &Assembly<
     for constraint in assembly.constraints.split(',').filter(|constraint| !constraint.is_empty()) {
         match (constraint.strip_prefix('='), constraint.strip_prefix('~')) {
             (Some(rest), _) => statement.output(t, rest, *types.get(statement.results.len()).ok_or_else(mismatch)?)?,
-            (_, Some(rest)) => statement.clobber(rest)?,
+            (_, Some(rest)) => statement.clobber(rest),
             _ => statement.input(t, constraint, arguments.next().ok_or_else(mismatch)?)?,
         }
     }
@@ -277,7 +286,8 @@ pub fn lower(t: &mut Translator<'_>, subtarget: &Subtarget, assembly: &Assembly<
     for fixed in statement.clobbered.iter().flat_map(|span| (0..span.len).map(|unit| machine::next(span.first, unit))) {
         if !is_result(&statement.results, fixed) {
             let (reg, scalar) = (t.f.new_reg(Type::I32), machine::is_scalar(fixed));
-            statement.results.push(Register { reg, role: Role::DEF, fixed, scalar, units: 1, tie: None });
+            let accumulator = machine::is_accumulator(fixed);
+            statement.results.push(Register { reg, role: Role::DEF, fixed, scalar, accumulator, units: 1, tie: None });
         }
     }
     // The nth tied input goes with the nth tied result.
@@ -289,7 +299,9 @@ pub fn lower(t: &mut Translator<'_>, subtarget: &Subtarget, assembly: &Assembly<
     let registers = || statement.results.iter().chain(sorted.iter().map(|&index| &statement.inputs[index]));
     let mut operands: Operands =
         registers().map(|own| Operand::Virtual { role: own.role, fixed: own.fixed, reg: own.reg }).collect();
-    operands.extend(registers().map(|own| Operand::Imm(i32::from(own.units) + SCALAR * i32::from(own.scalar))));
+    operands.extend(registers().map(|own| {
+        Operand::Imm(i32::from(own.units) + SCALAR * i32::from(own.scalar) + ACCUMULATOR * i32::from(own.accumulator))
+    }));
     operands.extend([t.f.pool.len(), template.len()].map(|number| Operand::Imm(number as i32)));
     t.f.pool.extend_from_slice(template.as_bytes());
     t.f.emit(INLINEASM, &operands);

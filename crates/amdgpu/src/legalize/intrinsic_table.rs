@@ -1,12 +1,13 @@
 //! The names of the intrinsics that the target lowers itself.
 
 use tercet_amdgpu_isa::Op::{self, *};
-use tercet_amdgpu_isa::{ROWS, Traits};
+use tercet_amdgpu_isa::{Modifier, ROWS};
 use tercet_codegen::TargetIntrinsic;
 
 use self::Kind::*;
+use super::direct::Argument::{self, Bits, Field, Old, Source};
 use super::math::Math as M;
-use super::{buffer, row_named};
+use super::{buffer, matrix};
 use crate::abi::inputs::Input as I;
 use crate::space;
 
@@ -23,6 +24,8 @@ pub enum Kind {
     Convergent(Op),
     /// An instruction with an effect. Its first argument, if it has an immediate, is that.
     Effect(Op),
+    /// An instruction with no effect, and what each argument is to it.
+    Arranged(Op, &'static [Argument]),
     Math(M),
     Ballot,
     InverseBallot,
@@ -32,7 +35,10 @@ pub enum Kind {
     ReadLane,
     WriteLane,
     Permute(Op),
+    Swap(Op),
+    Transposed(Op),
     Dpp,
+    Dpp8,
     Swizzle,
     Barrier,
     SchedulingBarrier,
@@ -45,6 +51,16 @@ pub enum Kind {
     Buffer(buffer::Form),
     Matrix(Op),
 }
+
+const CLAMP: Argument = Bits(Modifier::Clamp, 1);
+const HIGH_HALF: Argument = Bits(Modifier::OpSel, 8);
+const BYTE: Argument = Bits(Modifier::ByteSelect, 3);
+const WITH_SIGNS: &[Argument] = &[Bits(Modifier::Neg, 1), Source, Bits(Modifier::Neg, 2), Source, Source, CLAMP];
+const LANES: &[Argument] = &[Old, Source, Source, Bits(Modifier::OpSel, 1), Bits(Modifier::OpSel, 2)];
+const SCALED_BYTE: &[Argument] = &[Source, Source, Field(8)];
+const SCALED_HALF: &[Argument] = &[Source, Source, Field(16)];
+const SCALE_TWO: &[Argument] = &[Old, Source, Source, Source, HIGH_HALF];
+const SCALE_PAIR: &[Argument] = &[Old, Source, Source, HIGH_HALF];
 
 /// Each name is without `llvm.amdgcn.`, and has its signature.
 #[rustfmt::skip]
@@ -76,7 +92,54 @@ const OWN: &[(&str, &str, Kind)] = &[
     ("mul.u24", "III", Pure(&[V_MUL_U32_U24])), ("mul.i24", "III", Pure(&[V_MUL_I32_I24])),
     ("mulhi.u24", "III", Pure(&[V_MUL_HI_U32_U24])), ("mulhi.i24", "III", Pure(&[V_MUL_HI_I32_I24])),
     ("udot4", "IIIIc", Pure(&[V_DOT4_U32_U8])), ("sdot4", "IIIIc", Pure(&[V_DOT4_I32_I8])),
-    ("fdot2", "F??Fc", Pure(&[V_DOT2_F32_F16])),
+    ("udot8", "IIIIc", Pure(&[V_DOT8_U32_U4])), ("sdot8", "IIIIc", Pure(&[V_DOT8_I32_I4])),
+    ("udot2", "I??Ic", Pure(&[V_DOT2_U32_U16])), ("sdot2", "I??Ic", Pure(&[V_DOT2_I32_I16])),
+    ("sudot4", "IcIcIIc", Arranged(V_DOT4_I32_IU8, WITH_SIGNS)), ("sudot8", "IcIcIIc", Arranged(V_DOT8_I32_IU4, WITH_SIGNS)),
+    ("fdot2", "F??Fc", Pure(&[V_DOT2_F32_F16])), ("fdot2.f32.bf16", "F??Fc", Pure(&[V_DOT2_F32_BF16])),
+    ("fdot2.f16.f16", "F??F", Pure(&[V_DOT2_F16_F16])), ("fdot2.bf16.bf16", "F??F", Pure(&[V_DOT2_BF16_BF16])),
+    ("dot4.f32.fp8.fp8", "FiiF", Pure(&[V_DOT4_F32_FP8_FP8])), ("dot4.f32.fp8.bf8", "FiiF", Pure(&[V_DOT4_F32_FP8_BF8])),
+    ("dot4.f32.bf8.fp8", "FiiF", Pure(&[V_DOT4_F32_BF8_FP8])), ("dot4.f32.bf8.bf8", "FiiF", Pure(&[V_DOT4_F32_BF8_BF8])),
+    ("sad.u16", "IIII", Pure(&[V_SAD_U16])), ("sad.hi.u8", "IIII", Pure(&[V_SAD_HI_U8])),
+    ("msad.u8", "IIII", Pure(&[V_MSAD_U8])), ("prng.b32", "II", Pure(&[V_PRNG_B32])),
+    ("bitop3", "IIIIc", Arranged(V_BITOP3_B32, &[Source, Source, Source, Bits(Modifier::TruthTable, 255)])),
+    ("cubeid", "FFFF", Pure(&[V_CUBEID_F32])), ("cubema", "FFFF", Pure(&[V_CUBEMA_F32])),
+    ("cubesc", "FFFF", Pure(&[V_CUBESC_F32])), ("cubetc", "FFFF", Pure(&[V_CUBETC_F32])),
+    ("cvt.pknorm.i16", "?FF", Pure(&[V_CVT_PKNORM_I16_F32])), ("cvt.pknorm.u16", "?FF", Pure(&[V_CVT_PKNORM_U16_F32])),
+    ("cvt.pk.u8.f32", "iFii", Pure(&[V_CVT_PK_U8_F32])),
+
+    ("cvt.f32.fp8", "Fic", Arranged(V_CVT_F32_FP8, &[Source, Field(8)])),
+    ("cvt.pk.f32.fp8", "?ic", Arranged(V_CVT_PK_F32_FP8, &[Source, Field(16)])),
+    ("cvt.pk.fp8.f32", "iFFic", Arranged(V_CVT_PK_FP8_F32, &[Source, Source, Old, HIGH_HALF])),
+    ("cvt.sr.fp8.f32", "iFiic", Arranged(V_CVT_SR_FP8_F32, &[Source, Source, Old, BYTE])),
+    ("cvt.scalef32.f32.fp8", "FiFc", Arranged(V_CVT_SCALEF32_F32_FP8, SCALED_BYTE)),
+    ("cvt.scalef32.pk.fp8.f32", "??FFFc", Arranged(V_CVT_SCALEF32_PK_FP8_F32, SCALE_TWO)),
+    ("cvt.scalef32.pk.f32.fp8", "?iFc", Arranged(V_CVT_SCALEF32_PK_F32_FP8, SCALED_HALF)),
+    ("cvt.scalef32.pk.f16.fp8", "?iFc", Arranged(V_CVT_SCALEF32_PK_F16_FP8, SCALED_HALF)),
+    ("cvt.scalef32.pk.bf16.fp8", "?iFc", Arranged(V_CVT_SCALEF32_PK_BF16_FP8, SCALED_HALF)),
+    ("cvt.scalef32.pk.fp8.f16", "???Fc", Arranged(V_CVT_SCALEF32_PK_FP8_F16, SCALE_PAIR)),
+    ("cvt.scalef32.pk.fp8.bf16", "???Fc", Arranged(V_CVT_SCALEF32_PK_FP8_BF16, SCALE_PAIR)),
+    ("cvt.f32.bf8", "Fic", Arranged(V_CVT_F32_BF8, &[Source, Field(8)])),
+    ("cvt.pk.f32.bf8", "?ic", Arranged(V_CVT_PK_F32_BF8, &[Source, Field(16)])),
+    ("cvt.pk.bf8.f32", "iFFic", Arranged(V_CVT_PK_BF8_F32, &[Source, Source, Old, HIGH_HALF])),
+    ("cvt.sr.bf8.f32", "iFiic", Arranged(V_CVT_SR_BF8_F32, &[Source, Source, Old, BYTE])),
+    ("cvt.scalef32.f32.bf8", "FiFc", Arranged(V_CVT_SCALEF32_F32_BF8, SCALED_BYTE)),
+    ("cvt.scalef32.pk.bf8.f32", "??FFFc", Arranged(V_CVT_SCALEF32_PK_BF8_F32, SCALE_TWO)),
+    ("cvt.scalef32.pk.f32.bf8", "?iFc", Arranged(V_CVT_SCALEF32_PK_F32_BF8, SCALED_HALF)),
+    ("cvt.scalef32.pk.f16.bf8", "?iFc", Arranged(V_CVT_SCALEF32_PK_F16_BF8, SCALED_HALF)),
+    ("cvt.scalef32.pk.bf16.bf8", "?iFc", Arranged(V_CVT_SCALEF32_PK_BF16_BF8, SCALED_HALF)),
+    ("cvt.scalef32.pk.bf8.f16", "???Fc", Arranged(V_CVT_SCALEF32_PK_BF8_F16, SCALE_PAIR)),
+    ("cvt.scalef32.pk.bf8.bf16", "???Fc", Arranged(V_CVT_SCALEF32_PK_BF8_BF16, SCALE_PAIR)),
+    ("cvt.scalef32.pk.f32.fp4", "?iFc", Arranged(V_CVT_SCALEF32_PK_F32_FP4, SCALED_BYTE)),
+    ("cvt.scalef32.pk.f16.fp4", "?iFc", Arranged(V_CVT_SCALEF32_PK_F16_FP4, SCALED_BYTE)),
+    ("cvt.scalef32.pk.bf16.fp4", "?iFc", Arranged(V_CVT_SCALEF32_PK_BF16_FP4, SCALED_BYTE)),
+    ("cvt.scalef32.pk.fp4.f32", "iiFFFc", Arranged(V_CVT_SCALEF32_PK_FP4_F32, &[Old, Source, Source, Source, BYTE])),
+
+    ("permlane16.var", "IIIIcc", Arranged(V_PERMLANE16_VAR_B32, LANES)),
+    ("permlanex16.var", "IIIIcc", Arranged(V_PERMLANEX16_VAR_B32, LANES)), ("mov.dpp8", "TTc", Dpp8),
+    ("permlane16.swap", "?IIcc", Swap(V_PERMLANE16_SWAP_B32)), ("permlane32.swap", "?IIcc", Swap(V_PERMLANE32_SWAP_B32)),
+    ("ds.read.tr4.b64", "?p", Transposed(DS_READ_B64_TR_B4)), ("ds.read.tr6.b96", "?p", Transposed(DS_READ_B96_TR_B6)),
+    ("ds.read.tr8.b64", "?p", Transposed(DS_READ_B64_TR_B8)), ("ds.read.tr16.b64", "?p", Transposed(DS_READ_B64_TR_B16)),
+    ("global.load.tr.b64", "?p", Transposed(GLOBAL_LOAD_TR_B64)), ("global.load.tr.b128", "?p", Transposed(GLOBAL_LOAD_TR_B128)),
 
     ("mbcnt.lo", "III", Convergent(V_MBCNT_LO_U32_B32)), ("mbcnt.hi", "III", Convergent(V_MBCNT_HI_U32_B32)),
     ("ds.permute", "III", Convergent(DS_PERMUTE_B32)), ("ds.bpermute", "III", Convergent(DS_BPERMUTE_B32)),
@@ -121,11 +184,9 @@ pub fn find(name: &str) -> Option<TargetIntrinsic> {
         return Some(TargetIntrinsic { number: (first + index) as u16, signature: table[index].1 });
     }
     let key = name.strip_prefix("amdgcn.")?;
-    let matrix =
-        || row_named(&format!("V_{}", key.to_uppercase().replace('.', "_"))).filter(|row| row.is(Traits::MATRIX));
     let number = buffer::Form::named(key)
         .map(|form| FIRST_BUFFER + form.0)
-        .or_else(|| Some(FIRST_MATRIX + matrix()?.op as u16))?;
+        .or_else(|| Some(FIRST_MATRIX + matrix::named(key)? as u16))?;
     Some(TargetIntrinsic { number, signature: "????*" })
 }
 

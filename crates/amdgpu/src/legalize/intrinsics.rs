@@ -1,17 +1,17 @@
 //! Lowers the target's intrinsics, mostly to instructions of the table on generic registers.
 
-use tercet_amdgpu_isa::{Encoding, Features, Format, Generation, Modifier, Op, Slot, Traits, op};
+use tercet_amdgpu_isa::{Generation, Modifier, Op, Slot, Traits, op};
 use tercet_codegen::{Extend, Parts, Passed, Translator, unsupported};
 use tercet_ir::{Error, FloatPredicate, IntPredicate, ParamAttributes, Result, Type};
 use tercet_mir::generic::*;
-use tercet_mir::{Opcode, Reg, ops};
+use tercet_mir::{Reg, ops};
 
 use super::intrinsic_table::{Kind, kind};
-use super::{buffer, math, wrap};
+use super::{across_lanes, buffer, direct, math, matrix, wrap};
 use crate::Amdgpu;
 use crate::abi::inputs::{Input, item_id};
 use crate::abi::{self, Words, from_words, to_words};
-use crate::instruction::opcode;
+
 use crate::passes::waits::Counters;
 use crate::pseudo::*;
 use crate::subtarget::{Subtarget, largest_group};
@@ -96,21 +96,28 @@ pub fn lower(
     arguments: &[Passed],
 ) -> Result<Parts> {
     let (subtarget, kernel) = (&target.subtarget, abi::is_entry(t.header));
+    let call = |kind, op, roles| direct::Call { kind, op, roles, result, arguments };
     let value = match kind(number) {
         Kind::Math(math) => return math::lower(t, subtarget, math, result, arguments),
         Kind::Buffer(form) => return buffer::lower(t, subtarget, form, result, arguments),
         Kind::MakeResource => return buffer::make_resource(t, result, arguments),
-        Kind::Matrix(op) => return matrix(t, subtarget, op, result, arguments),
-        kind @ (Kind::FirstLane | Kind::ReadLane | Kind::WriteLane | Kind::Permute(_) | Kind::Dpp) => {
-            return across_lanes(t, subtarget, kind, result, arguments);
+        Kind::Matrix(op) => return matrix::lower(t, subtarget, op, result, arguments),
+        kind @ (Kind::FirstLane | Kind::ReadLane | Kind::WriteLane | Kind::Permute(_) | Kind::Dpp | Kind::Dpp8) => {
+            return across_lanes::lower(t, subtarget, kind, result, arguments);
         }
+        Kind::Swap(op) => return across_lanes::swap(t, subtarget, op, result, arguments),
+        Kind::Transposed(op) => return across_lanes::load_transposed(t, subtarget, op, result, &arguments[0]),
         Kind::Pure(ops) => {
             let bits = arguments[0].ty.bits();
             let op = ops.iter().find(|op| op.row().type_of(Slot::Src0).bits(64) == bits);
-            direct(t, subtarget, G_PURE, *op.unwrap_or(&ops[0]), result, arguments)?
+            return direct::lower(t, subtarget, call(G_PURE, *op.unwrap_or(&ops[0]), &[]));
         }
-        Kind::Convergent(op) => direct(t, subtarget, G_CONVERGENT, op, result, arguments)?,
-        Kind::Effect(op) => direct(t, subtarget, G_EFFECT, op, result, arguments)?,
+        Kind::Arranged(op, roles) => {
+            let kind = if op.row().is(Traits::CONVERGENT) { G_CONVERGENT } else { G_PURE };
+            return direct::lower(t, subtarget, call(kind, op, roles));
+        }
+        Kind::Convergent(op) => return direct::lower(t, subtarget, call(G_CONVERGENT, op, &[])),
+        Kind::Effect(op) => return direct::lower(t, subtarget, call(G_EFFECT, op, &[])),
         Kind::Input(Input::Arguments) if !kernel => t.f.constant(Type::I64, 0),
         Kind::Input(input) => input.value(t.f),
         Kind::ItemId(axis) => {
@@ -187,43 +194,6 @@ fn statement(t: &mut Translator<'_>, subtarget: &Subtarget, kind: Kind) {
     }
 }
 
-/// An intrinsic whose arguments are an instruction's operands.
-fn direct(
-    t: &mut Translator<'_>,
-    subtarget: &Subtarget,
-    kind: Opcode,
-    op: Op,
-    result: Type,
-    mut arguments: &[Passed],
-) -> Result<Reg> {
-    require(subtarget, op)?;
-    let (row, mut modifiers) = (op.row(), crate::instruction::Modifiers::new());
-    if row.is(Traits::IMMEDIATE) {
-        modifiers.push((Modifier::Immediate, constant(t, &arguments[0])? & 0xffff));
-        arguments = &arguments[1..];
-    }
-    let widths = Slot::SOURCES.map(|slot| row.type_of(slot).bits(64));
-    let count = widths.iter().filter(|&&bits| bits > 0).count() + usize::from(row.is(Traits::READS_M0));
-    let words = |t: &Translator<'_>, ty: Type| {
-        t.shape(ty).ok().filter(|shape| shape.1 == 1).map(|shape| shape.0.bits().div_ceil(32))
-    };
-    let fits = arguments
-        .iter()
-        .zip(widths)
-        .take(count)
-        .all(|(argument, bits)| words(t, argument.ty) == Some(bits.max(1).div_ceil(32)));
-    let made = row.type_of(Slot::Dst).bits(64).div_ceil(32);
-    if !fits || made > 0 && words(t, result) != Some(made) || row.is_compare() != (result == Type::I1) {
-        return wrong_types();
-    }
-    if let Some(clamp) = arguments.get(count) {
-        modifiers.push((Modifier::Clamp, constant(t, clamp)? & 1));
-    }
-    let sources: Words = arguments.iter().take(count).map(|argument| argument.parts[0]).collect();
-    let ty = (result != Type::VOID).then(|| t.shape(result)).transpose()?.map(|shape| shape.0);
-    Ok(wrap(t.f, kind, opcode(op, Encoding::E64), ty, &sources, &modifiers))
-}
-
 fn ballot(t: &mut Translator<'_>, subtarget: &Subtarget, condition: Reg, result: Type) -> Reg {
     let lanes = u32::from(subtarget.isa.wave_size);
     let bits = t.f.build(G_BALLOT, Type::int(lanes), ops![condition]);
@@ -248,110 +218,4 @@ fn comparison(t: &mut Translator<'_>, arguments: &[Passed]) -> Result<Reg> {
         // The result is poison.
         _ => Ok(t.f.constant(Type::I1, 0)),
     }
-}
-
-/// These take any type, a word at a time.
-fn across_lanes(
-    t: &mut Translator<'_>,
-    subtarget: &Subtarget,
-    kind: Kind,
-    result: Type,
-    arguments: &[Passed],
-) -> Result<Parts> {
-    let first = exact_words(t, &arguments[0])?;
-    let each = |t: &mut Translator<'_>,
-                opcode: Opcode,
-                source: &[Reg],
-                scalars: &[Reg],
-                old: Option<&[Reg]>,
-                modifiers: &[(Modifier, i32)]| {
-        let one = |index: usize| {
-            let sources: Words =
-                [source[index]].iter().chain(scalars).chain(old.map(|old| &old[index])).copied().collect();
-            wrap(t.f, G_CONVERGENT, opcode, Some(Type::I32), &sources, modifiers)
-        };
-        (0..source.len()).map(one).collect::<Words>()
-    };
-    let words = match kind {
-        Kind::FirstLane => first.iter().map(|&word| t.f.unary(G_FIRST_LANE, word)).collect(),
-        Kind::ReadLane => {
-            let lane = word(t, &arguments[1])?;
-            each(t, op::V_READLANE_B32, &first, &[lane], None, &[])
-        }
-        Kind::WriteLane => {
-            let (lane, old) = (word(t, &arguments[1])?, exact_words(t, &arguments[2])?);
-            each(t, op::V_WRITELANE_B32, &first, &[lane], Some(&old), &[])
-        }
-        Kind::Permute(op) if arguments.len() == 1 => {
-            require(subtarget, op).map(|()| each(t, opcode(op, Encoding::E32), &first, &[], None, &[]))?
-        }
-        Kind::Permute(op) => {
-            require(subtarget, op)?;
-            let (source, lanes) = (exact_words(t, &arguments[1])?, [word(t, &arguments[2])?, word(t, &arguments[3])?]);
-            let controls = constant(t, &arguments[4])? & 1 | (constant(t, &arguments[5])? & 1) << 1;
-            each(t, opcode(op, Encoding::E64), &source, &lanes, Some(&first), &[(Modifier::OpSel, controls)])
-        }
-        _ if !subtarget.supports(Features::DPP) => {
-            return unsupported(format_args!("DPP on {}", subtarget.isa.processor.name()));
-        }
-        _ => {
-            let (source, controls) =
-                (exact_words(t, &arguments[arguments.len() - 5])?, &arguments[arguments.len() - 4..]);
-            let fields = [
-                (Modifier::DppControl, 0x1ff),
-                (Modifier::RowMask, 15),
-                (Modifier::BankMask, 15),
-                (Modifier::BoundControl, 1),
-            ];
-            let modifiers =
-                fields.iter().zip(controls).map(|(field, value)| Ok((field.0, constant(t, value)? & field.1)));
-            let modifiers = modifiers.collect::<Result<Vec<_>>>()?;
-            if !has_dpp_control(subtarget, modifiers[0].1) {
-                return unsupported(format_args!(
-                    "the DPP control {:#x} on {}",
-                    modifiers[0].1,
-                    subtarget.isa.processor.name()
-                ));
-            }
-            each(t, op::V_MOV_B32_dpp, &source, &[], Some(&first), &modifiers)
-        }
-    };
-    from_exact_words(t, result, &words)
-}
-
-fn has_dpp_control(subtarget: &Subtarget, control: i32) -> bool {
-    match control {
-        0..=0xff | 0x101..=0x10f | 0x111..=0x11f | 0x121..=0x12f | 0x140 | 0x141 => true,
-        0x130 | 0x134 | 0x138 | 0x13c | 0x142 | 0x143 => subtarget.generation() < Generation::Gfx10_3,
-        0x150..=0x15f => subtarget.generation() >= Generation::Gfx90a,
-        0x160..=0x16f => subtarget.generation() >= Generation::Gfx10_3,
-        _ => false,
-    }
-}
-
-fn matrix(t: &mut Translator<'_>, subtarget: &Subtarget, op: Op, result: Type, arguments: &[Passed]) -> Result<Parts> {
-    require(subtarget, op)?;
-    if subtarget.generation() == Generation::Gfx908 {
-        return unsupported("a matrix instruction on gfx908, which needs accumulator registers,");
-    }
-    let (encoded, mut sources) = (tercet_amdgpu_isa::Instruction::new(op, Encoding::Plain, &[]), Words::new());
-    for (argument, slot) in arguments.iter().zip(Slot::SOURCES) {
-        let words = exact_words(t, argument)?;
-        if words.len() as u32 != subtarget.isa.width(&encoded, slot) || arguments[2].ty != result {
-            return wrong_types();
-        }
-        sources.push(join(t, &words));
-    }
-    let controls = arguments[3..].iter().map(|argument| constant(t, argument)).collect::<Result<Vec<_>>>()?;
-    let modifiers = match (op.row().format, &controls[..]) {
-        (Format::Matrix, &[cbsz, abid, blgp]) => {
-            vec![(Modifier::Cbsz, cbsz & 7), (Modifier::Abid, abid & 15), (Modifier::Blgp, blgp & 7)]
-        }
-        (Format::Packed, &[]) => Vec::new(),
-        (Format::Packed, &[high]) => vec![(Modifier::OpSel, (high & 1) << 2)],
-        _ => return wrong_types(),
-    };
-    let product = wrap(t.f, G_CONVERGENT, opcode(op, Encoding::Plain), Some(t.f.ty(sources[2])), &sources, &modifiers);
-    let words = split(t, product);
-    from_exact_words(t, result, &words)
 }

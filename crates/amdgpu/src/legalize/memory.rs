@@ -268,7 +268,19 @@ impl Lowering<'_, '_> {
     }
 }
 
-fn from_word(f: &mut Function, ty: Type, word: Reg) -> Reg {
+/// A value of at most 64 bits as two words. A narrower one is in both.
+pub fn to_words(f: &mut Function, value: Reg) -> [Reg; 2] {
+    match f.ty(value).bits() {
+        16 => [f.convert(G_BITCAST_NARROW, Type::I32, value); 2],
+        32 => [f.convert(G_BITCAST, Type::I32, value); 2],
+        _ => {
+            let bits = f.convert(G_BITCAST, Type::I64, value);
+            super::convert::halves(f, bits)
+        }
+    }
+}
+
+pub fn from_word(f: &mut Function, ty: Type, word: Reg) -> Reg {
     match (ty, ty.bits()) {
         (Type::I32, _) => word,
         (_, 16) => f.convert(G_BITCAST_NARROW, ty, word),
@@ -294,14 +306,7 @@ fn load_in_pieces(f: &mut Function, ty: Type, address: Reg, memory: Memory, step
 }
 
 fn store_in_pieces(f: &mut Function, value: Reg, address: Reg, memory: Memory, step: u32, flags: Flags) {
-    let words = match f.ty(value).bits() {
-        16 => [f.convert(G_BITCAST_NARROW, Type::I32, value); 2],
-        32 => [f.convert(G_BITCAST, Type::I32, value); 2],
-        _ => {
-            let bits = f.convert(G_BITCAST, Type::I64, value);
-            super::convert::halves(f, bits)
-        }
-    };
+    let words = to_words(f, value);
     for offset in (0..memory.bytes).step_by(step as usize) {
         let (at, piece) = (
             f.offset_address(address, offset.into()),

@@ -2,13 +2,16 @@
 //!
 //! Narrow integers live in 32-bit registers. Vectors are taken apart, but for pairs of 16-bit lanes.
 
+mod across_lanes;
 mod buffer;
 mod convert;
+mod direct;
 mod divide;
 pub mod inline_asm;
 mod intrinsic_table;
 mod intrinsics;
 mod math;
+mod matrix;
 pub mod memory;
 
 use tercet_amdgpu_isa::{Encoding, Generation, Modifier, Op, ROWS, Row, op};

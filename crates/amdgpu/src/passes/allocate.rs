@@ -3,16 +3,17 @@
 use tercet_amdgpu_isa::{Features, op};
 use tercet_codegen::Context;
 use tercet_ir::{Error, Result};
-use tercet_mir::{PhysReg, Reg, Stage};
+use tercet_mir::{Class, PhysReg, Reg, Stage};
 use tercet_regalloc::{Allocator, Bank, Checker, Clobbers, OutOfRegisters, RegSet, Registers};
 
 use crate::abi;
 use crate::machine::*;
 use crate::subtarget::Subtarget;
 
-/// The words of a set that reaches to the last SGPR, and of one that reaches to the last VGPR.
+/// The words of a set that reaches to the last SGPR, and of those that reach to the last VGPR and accumulator.
 pub type ScalarAllocator = Allocator<2>;
 pub type VectorAllocator = Allocator<6>;
+pub type AccumulatorAllocator = Allocator<10>;
 
 /// Never allocated, so that a pair is left over for saving `exec` and for long branches.
 pub const LAST_RESORT: PhysReg = s(88);
@@ -38,7 +39,7 @@ pub const CALLEE_SAVED: RegSet<6> = RegSet([
 const fn clobbers<const N: usize>(kept: RegSet<6>) -> [Clobbers<N>; 1] {
     let (mut wholly, mut index) = ([0; N], 0);
     while index < N {
-        wholly[index] = !kept.0[index];
+        wholly[index] = if index < kept.0.len() { !kept.0[index] } else { u64::MAX };
         index += 1;
     }
     [Clobbers { wholly: RegSet(wholly), partly: RegSet::EMPTY, kept_bytes: 0 }]
@@ -47,6 +48,8 @@ const fn clobbers<const N: usize>(kept: RegSet<6>) -> [Clobbers<N>; 1] {
 /// For a kernel that calls nothing, to which all registers are alike, and for the others.
 static SCALAR_CLOBBERS: [[Clobbers<2>; 1]; 2] = [clobbers(RegSet::EMPTY), clobbers(CALLEE_SAVED)];
 static VECTOR_CLOBBERS: [[Clobbers<6>; 1]; 2] = [clobbers(RegSet::EMPTY), clobbers(CALLEE_SAVED)];
+
+static ACCUMULATOR_CLOBBERS: [[Clobbers<10>; 1]; 2] = [clobbers(RegSet::EMPTY); 2];
 
 fn range<const N: usize>(first: PhysReg, count: u32) -> RegSet<N> {
     (0..count)
@@ -66,7 +69,9 @@ fn run<const N: usize>(
         jump: op::S_BRANCH,
         banks: [Bank::UNUSED; 3],
         clobbers: &clobbers[usize::from(!kernel || cx.f.frame.has_calls)],
-        callee_saved: RegSet(std::array::from_fn(|word| if kernel { 0 } else { CALLEE_SAVED.0[word] })),
+        callee_saved: RegSet(std::array::from_fn(|word| {
+            CALLEE_SAVED.0.get(word).copied().filter(|_| !kernel).unwrap_or(0)
+        })),
         contested: RegSet::run(VCC, 2),
     };
     registers.banks[usize::from(bank)] = own;
@@ -96,9 +101,28 @@ fn lane_registers(cx: &Context<'_>, subtarget: &Subtarget) -> u32 {
     (saved + likely).div_ceil(subtarget.isa.wave_size.into()).min(16)
 }
 
-pub fn vectors(cx: &mut Context<'_>, subtarget: &Subtarget, allocator: &mut VectorAllocator) -> Result<()> {
-    let budget =
-        subtarget.vector_budget(cx.attributes).min(256).saturating_sub(SPARE_VGPRS + lane_registers(cx, subtarget));
+/// Allocates the accumulators, if there are any, and gives how many of the vector registers they take.
+fn accumulators(cx: &mut Context<'_>, subtarget: &Subtarget, allocator: &mut AccumulatorAllocator) -> Result<u32> {
+    let is_accumulator = |reg: Reg| cx.f.is_defined(reg) && (AGPR.0..Class::NONE.0).contains(&cx.f.class(reg).0);
+    if !subtarget.supports(Features::ACCUMULATORS) || !(0..cx.f.reg_count() as u32).map(Reg).any(is_accumulator) {
+        return Ok(0);
+    }
+    let (budget, is_shared) = (subtarget.vector_budget(cx.attributes), subtarget.supports(Features::UNIFIED_REGISTERS));
+    let count = if is_shared { budget / 2 } else { budget };
+    let own = Bank { allocatable: range(a(0), count.max(32)), scratch: VECTOR_SPARE, carrier: VECTOR_SPARE };
+    run(cx, allocator, ACCUMULATOR_BANK, own, &ACCUMULATOR_CLOBBERS)?;
+    cx.f.forget_bank(ACCUMULATOR_BANK);
+    Ok(if is_shared { count } else { 0 })
+}
+
+pub fn vectors(
+    cx: &mut Context<'_>,
+    subtarget: &Subtarget,
+    for_accumulators: &mut AccumulatorAllocator,
+    allocator: &mut VectorAllocator,
+) -> Result<()> {
+    let room = subtarget.vector_budget(cx.attributes) - accumulators(cx, subtarget, for_accumulators)?;
+    let budget = room.min(256).saturating_sub(SPARE_VGPRS + lane_registers(cx, subtarget));
     // Arguments and results have their registers whatever the budget is.
     let least = if abi::is_kernel(cx) && !cx.f.frame.has_calls { 12 } else { 36 };
     let own = Bank { allocatable: range(v(0), budget.max(least)), scratch: VECTOR_SPARE, carrier: VECTOR_SPARE };

@@ -9,52 +9,22 @@
 
 use tercet_amdgpu_isa::{Op, Slot, Variant};
 use tercet_codegen::Context;
-use tercet_ir::{Flags, Op as IrOp, ParamFlags, Type, Value, ValueKind};
+use tercet_ir::{Flags, Type};
 use tercet_mir::generic::*;
-use tercet_mir::{Function, Inst, MemoryBase, Opcode, Properties, Worklist, refill};
+use tercet_mir::{Function, Inst, Opcode, Properties, Worklist, refill};
 
+use super::origin::origin;
 use crate::instruction::needs_scalar;
 use crate::machine::{DIVERGENT, UNIFORM, UNIFORM_VECTOR};
 use crate::pseudo::*;
 use crate::subtarget::Subtarget;
 use crate::{abi, space};
 
-/// How many instructions are looked through for the argument that an address comes from.
-const DEEPEST: usize = 16;
-
 #[derive(Default)]
 pub struct Buffers {
     worklist: Worklist,
     /// For each block, the arguments that may have been written through on the way there.
     written: Vec<u64>,
-}
-
-/// Stands for every pointer that is not a `noalias` argument.
-const OTHER: u64 = 1 << 63;
-
-/// A bit for the `noalias` argument that an access goes through, or `OTHER` for another argument. If neither is known,
-/// it could be any of them.
-fn origin(cx: &Context<'_>, inst: Inst) -> u64 {
-    let Some(MemoryBase::Value(mut pointer)) = cx.f.memory(inst).map(|memory| memory.base) else { return u64::MAX };
-    let attributes = cx
-        .shared
-        .module
-        .global(cx.id)
-        .function()
-        .map(|header| &cx.shared.module.parameter_attributes[header.parameters.range()]);
-    for _ in 0..DEEPEST {
-        let ValueKind::Local(index) = Value::kind(pointer) else { return OTHER };
-        let Some(source) = cx.body.insts.get(index) else { break };
-        match source.op {
-            IrOp::GetElementPtr { .. } | IrOp::AddrSpaceCast | IrOp::Bitcast => pointer = cx.body.operands(source)[0],
-            IrOp::Argument => {
-                let is_apart = attributes.is_some_and(|all| all[index].flags.contains(ParamFlags::NOALIAS));
-                return if is_apart && index < 63 { 1 << index } else { OTHER };
-            }
-            _ => break,
-        }
-    }
-    u64::MAX
 }
 
 fn writes(cx: &Context<'_>, inst: Inst) -> u64 {

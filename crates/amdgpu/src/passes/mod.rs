@@ -1,12 +1,17 @@
 //! The target's own passes.
 
+pub mod accumulators;
 pub mod allocate;
 pub mod banks;
 mod data_flow;
 pub mod dead;
 pub mod frame;
 pub mod hazards;
+pub mod join;
 pub mod lanes;
+mod origin;
+pub mod promote;
+pub mod schedule;
 pub mod sdwa;
 pub mod shrink;
 pub mod tuples;

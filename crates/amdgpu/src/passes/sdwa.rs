@@ -6,7 +6,7 @@
 //!
 //! Only an explicit definition says what a register holds. Any kind may define the register that is extracted from.
 
-use tercet_amdgpu_isa::{Encoding, Features, Modifier, Op, Slot, Variant};
+use tercet_amdgpu_isa::{Encoding, Features, Modifier, Op, Slot, Traits, Variant};
 use tercet_codegen::Context;
 use tercet_mir::{Definition, Function, Inst, Operand, Reg};
 
@@ -69,6 +69,7 @@ pub fn fold_extractions(cx: &mut Context<'_>, subtarget: &Subtarget) {
             let is_plain = |variant: &Variant| {
                 matches!(variant.encoding, Encoding::E32 | Encoding::E64)
                     && subtarget.isa.has(variant.op, Encoding::Sdwa)
+                    && !variant.op.row().is(Traits::UNPACKS)
             };
             if let Some(variant) = Variant::of(cx.f.opcode(inst)).filter(is_plain) {
                 fold(&mut cx.f, subtarget, inst, variant);

@@ -172,7 +172,7 @@ impl Selector<'_> {
             let (generic, phi) = self.buffers.phis[index];
             let (result, mut operands) = (self.f.reg(phi, 0), Operands::from_slice(self.f.operands(phi)));
             for (input, from) in self.f.phi_inputs(generic).collect::<smallvec::SmallVec<[(Reg, _); 4]>>() {
-                self.go_before_branch(from);
+                go_before_branch(self.f, from);
                 self.forget_copies();
                 let reg = if machine::is_mask(self.f, result) {
                     let mask = self.src(input);
@@ -185,14 +185,12 @@ impl Selector<'_> {
             self.f.replace(phi, PHI, &operands);
         }
     }
+}
 
-    /// Puts the cursor at the end of a block, but before what sets SCC for its branch.
-    fn go_before_branch(&mut self, block: tercet_mir::Block) {
-        use tercet_mir::Properties;
-        let first = self.f.first_terminator(block).filter(|&first| self.f.is(first, Properties::READS_FLAGS));
-        let setter = first
-            .and_then(|first| self.f.previous(first))
-            .filter(|&setter| self.f.is(setter, Properties::WRITES_FLAGS));
-        self.f.insert_in(block, setter.or(self.f.first_terminator(block)));
-    }
+/// Puts the cursor at the end of a block, but before what sets SCC for its branch.
+pub fn go_before_branch(f: &mut tercet_mir::Function, block: tercet_mir::Block) {
+    use tercet_mir::Properties;
+    let first = f.first_terminator(block).filter(|&first| f.is(first, Properties::READS_FLAGS));
+    let setter = first.and_then(|first| f.previous(first)).filter(|&setter| f.is(setter, Properties::WRITES_FLAGS));
+    f.insert_in(block, setter.or(f.first_terminator(block)));
 }

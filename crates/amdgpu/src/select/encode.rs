@@ -8,7 +8,8 @@ use tercet_mir::{Inst, Opcode, Operand, Reg, Role, ops};
 use super::values::{Src, Value, ZERO};
 use super::{Selector, compares};
 use crate::instruction::{self, Modifiers, Operands, modifiers_in, needs_scalar, opcode, slots};
-use crate::machine::{M0, VCC};
+use crate::machine::{M0, VCC, VGPR};
+use crate::space;
 
 type Sources = SmallVec<[Src; 3]>;
 
@@ -118,7 +119,8 @@ impl Selector<'_> {
                 || matches!(
                     op,
                     Op::V_READLANE_B32 | Op::V_PERMLANE16_B32 | Op::V_PERMLANEX16_B32 | Op::V_PERMLANE64_B32
-                ) && index == 0;
+                ) && index == 0
+                || matches!(op, Op::V_PERMLANE16_VAR_B32 | Op::V_PERMLANEX16_VAR_B32);
             if !must_be_vector && kind != isa::Type::Mask && self.is_inline(source, kind)
                 || self.is_vector(source) && !is_required(index)
             {
@@ -191,6 +193,12 @@ impl Selector<'_> {
         let generics: SmallVec<[Reg; 4]> = operands.iter().filter_map(|operand| operand.used()).collect();
         let mut modifiers: Modifiers = modifiers_in(&operands[1 + generics.len()..]).collect();
         let count = slots(variant).filter(|&slot| !matches!(slot, Slot::Dst | Slot::Sdst)).count();
+        if row.is(Traits::SWAPS) {
+            return Ok(self.swap(variant, &generics, &modifiers));
+        }
+        if row.is(Traits::TRANSPOSES) {
+            return Ok(self.load_transposed(op, generics[0], ty));
+        }
         if !row.format.is_vector_alu() || row.is(Traits::MATRIX) {
             return Ok(self.unlike_arithmetic(inst, variant, &generics, ty, &modifiers));
         }
@@ -200,20 +208,46 @@ impl Selector<'_> {
             .map(|&old| self.src(old));
         let sources: Sources =
             if row.format == Format::Vop && modifiers.is_empty() && row.type_of(Slot::Src0).is_float() {
-                let (sources, signs) = self.signed_sources(op, &generics);
+                let (sources, signs) = self.signed_sources(op, &generics[..count]);
                 modifiers.extend(signs);
                 sources
             } else {
                 generics[..count].iter().map(|&generic| self.src(generic)).collect()
             };
         let extras = Extras { modifiers: &modifiers, old, vcc: None };
-        let made = if variant.encoding == Encoding::Dpp {
+        let made = if matches!(variant.encoding, Encoding::Dpp | Encoding::Dpp8) {
             let source = Src::Reg(self.in_unit(true, sources[0], 1));
-            self.emit_vector(op, Encoding::Dpp, &[source], extras)
+            self.emit_vector(op, variant.encoding, &[source], extras)
         } else {
             self.with_mask(op, &sources, extras)
         };
         Ok(made[usize::from(row.is_compare())].into())
+    }
+
+    /// An instruction that changes both its registers.
+    fn swap(&mut self, variant: Variant, generics: &[Reg], modifiers: &[(Modifier, i32)]) -> Value {
+        let (old, new) =
+            ([0, 1].map(|index| self.register(true, generics[index])), [(); 2].map(|()| self.new_reg(VGPR)));
+        let results = new.into_iter().map(|reg| Operand::with_role(reg, Role::DEF | Role::TIED));
+        let operands: Operands =
+            results.chain(old.map(|reg| Operand::with_role(reg, Role::TIED | Role::IMPLICIT))).collect();
+        instruction::emit(self.f, opcode(variant.op, variant.encoding), &operands, modifiers);
+        Value { whole: None, halves: new.map(|reg| Some(Src::Reg(reg))) }
+    }
+
+    fn load_transposed(&mut self, op: Op, pointer: Reg, ty: Type) -> Value {
+        let address = self.address(pointer, if op.row().format == Format::Ds { space::LOCAL } else { space::GLOBAL });
+        let result = self.new_reg(self.class(true, ty.bits() / 32));
+        let mut operands: Operands =
+            [Operand::def(result)].into_iter().chain(address.vector.map(Operand::from)).collect();
+        operands.extend_from_slice(&address.scalars);
+        instruction::emit(
+            self.f,
+            instruction::addressed(op, address.addressing),
+            &operands,
+            &[(Modifier::Offset, address.offset)],
+        );
+        Src::Reg(result).into()
     }
 
     /// A scalar, memory or matrix instruction, each of whose sources has one register file.
@@ -227,6 +261,7 @@ impl Selector<'_> {
     ) -> Value {
         let (op, row, mut operands) = (variant.op, variant.op.row(), Operands::new());
         let shared = match row.format {
+            _ if row.is(Traits::SPARSE) => Some(Slot::Dst),
             _ if row.is(Traits::MATRIX) => Some(Slot::Src2),
             Format::Buffer if row.is(Traits::STORES) && ty != Type::VOID => Some(Slot::Src1),
             _ => None,
@@ -234,7 +269,7 @@ impl Selector<'_> {
         let result =
             (ty != Type::VOID).then(|| self.new_reg(self.class(!needs_scalar(op, Slot::Dst), ty.bits().div_ceil(32))));
         let role = match shared {
-            Some(Slot::Src2) => Role::TIED | Role::EARLY_CLOBBER,
+            Some(Slot::Src2 | Slot::Dst) => Role::TIED | Role::EARLY_CLOBBER,
             Some(_) => Role::TIED,
             None => Role::empty(),
         };
@@ -250,6 +285,9 @@ impl Selector<'_> {
                 },
                 |value| Operand::Imm(value as i32),
             ));
+        }
+        if let (Some(Slot::Dst), Some(&sum)) = (shared, generics.last()) {
+            operands.push(Operand::with_role(self.register(true, sum), Role::TIED | Role::IMPLICIT));
         }
         if let (true, Some(&message)) = (row.is(Traits::READS_M0), generics.last()) {
             let message = self.register(false, message);

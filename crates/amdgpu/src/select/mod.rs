@@ -25,6 +25,7 @@ use tercet_ir::{Module, Result, Type};
 use tercet_mir::generic::*;
 use tercet_mir::{Function, Inst, Reg, Stage, refill};
 
+pub use self::control::go_before_branch;
 use self::values::{Src, Value};
 use crate::abi;
 use crate::passes::dead::erase_dead;

@@ -115,6 +115,7 @@ pub fn insert(cx: &mut Context<'_>, subtarget: &Subtarget) -> Result<()> {
         true => budget.saturating_sub(256),
         false => budget,
     };
+    let first_free = (0..accumulators as u16).rev().find(|&number| used.contains(a(number))).map_or(0, |last| last + 1);
     let mut frame = Frame {
         size: extent(&cx.f).next_multiple_of(4),
         f: &mut cx.f,
@@ -124,7 +125,7 @@ pub fn insert(cx: &mut Context<'_>, subtarget: &Subtarget) -> Result<()> {
         homes: FxHashMap::default(),
         lane_registers: Vec::new(),
         lanes: 0,
-        accumulators: 0..accumulators as u16,
+        accumulators: first_free..accumulators as u16,
         spare_pair: (4..LAST_RESORT.0).step_by(2).map(s).find(is_free).unwrap_or(LAST_RESORT),
         spare_vectors: [None; 2],
         is_exhausted: false,
@@ -206,6 +207,9 @@ impl Frame<'_> {
 
     /// Stores a register, or loads it. `base` points to the frame, but for a kernel's.
     fn transfer(&mut self, stores: bool, register: PhysReg, home: Home, base: PhysReg) {
+        if is_accumulator(register) {
+            return self.through_vgpr(stores, register, |frame, spare| frame.transfer(stores, spare, home, base));
+        }
         let def = Operand::physical_def;
         match (home, stores) {
             (Home::Lane(holder, lane), true) => self.f.emit(op::V_WRITELANE_B32, ops![def(holder), register, lane]),
@@ -214,6 +218,34 @@ impl Frame<'_> {
             (Home::Accumulator(holder), false) => self.f.emit(op::V_ACCVGPR_READ_B32, ops![def(register), holder]),
             (Home::Memory(offset), _) => self.access(stores, register, offset, base),
         };
+    }
+
+    /// Lets a VGPR stand in for an accumulator that is stored or loaded.
+    fn through_vgpr(&mut self, stores: bool, accumulator: PhysReg, transfer: impl FnOnce(&mut Self, PhysReg)) {
+        let spare = self.spare_vector(0);
+        if stores {
+            self.copy(spare, accumulator.into());
+        }
+        transfer(self, spare);
+        if !stores {
+            self.copy(accumulator, spare.into());
+        }
+    }
+
+    fn copy(&mut self, to: PhysReg, mut from: Operand) {
+        let opcode = match (is_accumulator(to), from.as_physical().is_some_and(is_accumulator)) {
+            _ if is_scalar(to) => op::S_MOV_B32,
+            (false, false) => op::V_MOV_B32_e32,
+            (false, true) => op::V_ACCVGPR_READ_B32,
+            (true, false) => op::V_ACCVGPR_WRITE_B32,
+            (true, true) if self.subtarget.has(Op::V_ACCVGPR_MOV_B32) => op::V_ACCVGPR_MOV_B32,
+            (true, true) => {
+                let spare = self.spare_vector(1);
+                self.copy(spare, std::mem::replace(&mut from, spare.into()));
+                op::V_ACCVGPR_WRITE_B32
+            }
+        };
+        self.f.emit(opcode, &[Operand::physical_def(to), from]);
     }
 
     fn access(&mut self, stores: bool, register: PhysReg, mut offset: i64, base: PhysReg) -> Inst {
@@ -271,6 +303,10 @@ impl Frame<'_> {
             let home = self.home(second.slot(), self.f.operand(inst, 2).imm(), first.physical());
             self.f.insert_before(inst);
             self.transfer(opcode == SPILL, first.physical(), home, base_register(self.f));
+            self.f.erase(inst);
+        } else if [first, second].iter().any(|side| side.as_physical().is_some_and(is_accumulator)) {
+            self.f.insert_before(inst);
+            self.copy(first.physical(), second);
             self.f.erase(inst);
         } else {
             self.f.replace(

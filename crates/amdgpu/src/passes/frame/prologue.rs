@@ -1,10 +1,10 @@
 //! What a function does on entry and before it returns.
 
-use tercet_amdgpu_isa::op;
+use tercet_amdgpu_isa::{Features, op};
 use tercet_mir::{Block, Inst, Operand, PhysReg, ops};
 
 use super::{Frame, Home, base_register};
-use crate::machine::{EXEC, FRAME_POINTER, STACK_POINTER, is_scalar};
+use crate::machine::{EXEC, FRAME_POINTER, STACK_POINTER, a, is_scalar};
 use crate::passes::allocate::CALLEE_SAVED;
 
 impl Frame<'_> {
@@ -42,7 +42,9 @@ impl Frame<'_> {
             FRAME_POINTER => has_frame_pointer,
             _ => self.used.contains(reg) && !self.lane_registers.contains(&reg),
         };
-        let saved: Vec<PhysReg> = CALLEE_SAVED.iter().filter(is_saved).collect();
+        // tercet keeps nothing in accumulators across a call, but other compilers count on those from a32 on.
+        let accumulators = (32..256).filter(|_| self.subtarget.supports(Features::UNIFIED_REGISTERS)).map(a);
+        let saved: Vec<PhysReg> = CALLEE_SAVED.iter().chain(accumulators).filter(is_saved).collect();
         let saved: Vec<_> = saved
             .into_iter()
             .map(|reg| (reg, if is_scalar(reg) { self.new_lane() } else { self.new_word() }))

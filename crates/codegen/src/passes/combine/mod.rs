@@ -5,6 +5,7 @@
 
 mod divide;
 mod known_bits;
+mod lanes;
 mod rules;
 
 use tercet_mir::generic::*;

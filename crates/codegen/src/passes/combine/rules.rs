@@ -32,6 +32,9 @@ impl Combiner<'_> {
             self.demand(inst, 0, low_bits(bits));
             return Outcome::Nothing;
         }
+        if matches!(opcode, G_BITCAST | G_EXTRACT_VECTOR_ELT | G_INSERT_VECTOR_ELT) {
+            return self.lanes(inst, opcode);
+        }
         let is_scalar = |operand: &Operand| operand.defined().is_some_and(|result| self.f.ty(result).is_int());
         if opcode > G_SELECT || !self.f.operands(inst).first().is_some_and(is_scalar) {
             return Outcome::Nothing;
