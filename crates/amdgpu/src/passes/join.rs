@@ -63,9 +63,10 @@ pub fn join_tuples(cx: &mut Context<'_>, subtarget: &Subtarget) {
             }
         }
     }
-    products.into_iter().for_each(|(inst, index)| untie(f, subtarget, inst, index));
     f.discard_use_lists();
     erase_dead(cx, true);
+    products.retain(|product| !cx.f.is_erased(product.0));
+    products.into_iter().for_each(|(inst, index)| untie(&mut cx.f, subtarget, inst, index));
 }
 
 fn replace_tuple(f: &mut Function, sequence: Inst, new: Reg) {
