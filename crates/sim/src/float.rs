@@ -42,6 +42,8 @@ impl Rounding {
 enum Reserved {
     InfinityAndNan,
     Nan,
+    /// None of them: the one NaN stands in the place of -0, and the bias is one greater.
+    NegativeZero,
     Nothing,
 }
 
@@ -63,6 +65,8 @@ pub const F16: Format = format(5, 10, Reserved::InfinityAndNan);
 pub const BF16: Format = format(8, 7, Reserved::InfinityAndNan);
 pub const E5M2: Format = format(5, 2, Reserved::InfinityAndNan);
 pub const E4M3: Format = format(4, 3, Reserved::Nan);
+pub const E5M2_FNUZ: Format = format(5, 2, Reserved::NegativeZero);
+pub const E4M3_FNUZ: Format = format(4, 3, Reserved::NegativeZero);
 pub const E3M2: Format = format(3, 2, Reserved::Nothing);
 pub const E2M3: Format = format(2, 3, Reserved::Nothing);
 pub const E2M1: Format = format(2, 1, Reserved::Nothing);
@@ -84,20 +88,24 @@ impl Format {
         1 << (self.exponent_bits + self.fraction_bits)
     }
 
+    pub fn bits(self) -> u32 {
+        u32::from(1 + self.exponent_bits + self.fraction_bits)
+    }
+
     /// The one NaN that arithmetic gives; the greatest number, in a format that has no NaN.
     pub fn nan(self) -> u64 {
         self.sign_bit() - 1
     }
 
     fn least_exponent(self) -> i32 {
-        2 - (1 << (self.exponent_bits - 1))
+        2 - (1 << (self.exponent_bits - 1)) - i32::from(self.reserved == Reserved::NegativeZero)
     }
 
     fn greatest_bits(self) -> u64 {
         match self.reserved {
             Reserved::InfinityAndNan => self.nan() - (1 << self.fraction_bits),
             Reserved::Nan => self.nan() - 1,
-            Reserved::Nothing => self.nan(),
+            Reserved::NegativeZero | Reserved::Nothing => self.nan(),
         }
     }
 
@@ -125,7 +133,9 @@ impl Format {
 
     fn decode_narrow(self, bits: u64) -> f64 {
         let unsigned = bits & self.nan();
-        let magnitude = if unsigned <= self.greatest_bits() {
+        let magnitude = if self.reserved == Reserved::NegativeZero && unsigned == 0 && bits & self.sign_bit() != 0 {
+            f64::NAN
+        } else if unsigned <= self.greatest_bits() {
             let binade = (unsigned >> self.fraction_bits).saturating_sub(1);
             let scale = power_of_two(binade as i32 + self.least_exponent() - i32::from(self.fraction_bits));
             (unsigned - (binade << self.fraction_bits)) as f64 * scale
@@ -140,11 +150,21 @@ impl Format {
     #[inline]
     pub fn encode(self, value: f64, rounding: Rounding) -> u64 {
         match (self, rounding) {
+            _ if self.reserved == Reserved::NegativeZero => self.encode_without_negative_zero(value, rounding),
             _ if value.is_nan() => self.nan(),
             (F64, _) => value.to_bits(),
             (F32, Rounding::NearestEven) => (value as f32).to_bits().into(),
             _ => self.encode_narrow(value, rounding),
         }
+    }
+
+    /// What overflows becomes the NaN.
+    fn encode_without_negative_zero(self, value: f64, rounding: Rounding) -> u64 {
+        let half_step = (self.greatest() - self.decode(self.greatest_bits() - 1)) / 2.0;
+        if value.is_nan() || value.abs() >= self.greatest() + half_step {
+            return self.sign_bit();
+        }
+        Some(self.encode_narrow(value, rounding)).filter(|&bits| bits != self.sign_bit()).unwrap_or(0)
     }
 
     fn encode_narrow(self, value: f64, rounding: Rounding) -> u64 {

@@ -82,4 +82,8 @@ pub struct Stats {
     pub instructions: u64,
     /// The same instructions, counted once for each of those lanes.
     pub lane_instructions: u64,
+    /// For AMDGPU, an estimate of the cycles that each wave would take with a SIMD to itself, summed over the waves.
+    pub cycles: u64,
+    /// Those of the cycles in which the wave issued nothing, or only `s_nop`.
+    pub stall_cycles: u64,
 }

@@ -91,7 +91,7 @@ impl Wave<'_> {
                 if is_beyond { 0 } else { memory::read(memory.global(base.wrapping_add(at) & !3, 4, false)?) };
             self.set_word(first + word, 0, value as u32);
         }
-        self.waits.issue(Queue::Scalar, &step.writes);
+        self.enqueue(step, Queue::Scalar, &step.writes);
         Ok(())
     }
 
@@ -260,13 +260,14 @@ impl Wave<'_> {
         let is_late = self.isa.supports(Features::STORE_COUNTER);
         let joins_both = row.format == Format::Flat && is_late;
         if reaches_lds || joins_both {
-            self.waits.issue(Queue::Lds, step.writes.iter().filter(|_| reaches_lds));
+            self.enqueue(step, Queue::Lds, step.writes.iter().filter(|_| reaches_lds));
         }
-        if (reaches_memory || !reaches_lds || joins_both) && !(is_late && step.writes.is_empty()) {
-            self.waits.issue(Queue::VectorMemory, step.writes.iter().filter(|_| reaches_memory || !reaches_lds));
+        if reaches_memory || !reaches_lds || joins_both {
+            let queue = if is_late && step.writes.is_empty() { Queue::Store } else { Queue::VectorMemory };
+            self.enqueue(step, queue, step.writes.iter().filter(|_| reaches_memory || !reaches_lds));
         }
         if self.isa.generation() == Generation::Gfx6 && row.format == Format::Buffer && row.is(Traits::STORES) {
-            self.waits.issue(Queue::StoreData, step.reads.iter().filter(|span| span.slot == Some(Src1)));
+            self.enqueue(step, Queue::StoreData, step.reads.iter().filter(|span| span.slot == Some(Src1)));
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! The 64 bytes that tell the hardware what a kernel needs.
 
+use std::ops::Range;
+
 use tercet_amdgpu_isa::{Features, Generation, Isa, Processor, reg};
 
 use super::Result;
@@ -44,6 +46,8 @@ pub struct Descriptor {
     pub mode: u32,
     /// A bit for each of [`USER_SGPRS`].
     pub inputs: u32,
+    /// The words of the arguments that follow those inputs.
+    pub preloaded: Range<u32>,
     pub user_sgprs: u32,
     /// A bit each for the group's id in x, y and z, and for its information.
     pub group_inputs: u32,
@@ -67,10 +71,14 @@ impl Descriptor {
         let is_unified = isa.supports(Features::UNIFIED_REGISTERS);
         let registers = (field(first, 0, 6) + 1) * if is_unified || isa.wave_size == 32 { 8 } else { 4 };
         let vgprs = if is_unified { (field(third, 0, 6) + 1) * 4 } else { registers };
+        let preloaded = field(properties, 23, 9)..field(properties, 23, 9) + field(properties, 16, 7);
+        // The first 256 bytes of such a kernel load the arguments, for firmware that does not.
+        let skipped = if preloaded.is_empty() { 0 } else { 256 };
         let descriptor = Self {
             isa,
             address,
-            entry: address.wrapping_add(memory::read(&bytes[16..24])),
+            entry: address.wrapping_add(memory::read(&bytes[16..24])).wrapping_add(skipped),
+ preloaded,
             lds_bytes: field(0, 0, 32),
             scratch_bytes: field(4, 0, 32),
             has_scratch: field(second, 0, 1) == 1,
@@ -88,12 +96,13 @@ impl Descriptor {
             group_inputs: field(second, 7, 4),
             dimensions: field(second, 11, 2) as usize + 1,
         };
+        let inputs = descriptor.inputs().map(|input| input.1).sum::<u32>() + descriptor.preloaded.len() as u32;
         let faults = [
             (isa.wave_size == 32 && !isa.supports(Features::WAVE32), "the processor has no waves of 32 lanes"),
             (!descriptor.entry.is_multiple_of(256), "the entry is not aligned to 256 bytes"),
-            (descriptor.inputs().map(|input| input.1).sum::<u32>() > descriptor.user_sgprs, "too few user SGPRs"),
+            (inputs > descriptor.user_sgprs, "too few user SGPRs"),
             (vgprs > registers, "the accumulators start beyond the registers"),
-            (field(properties, 16, 7) != 0, "preloaded arguments are not supported"),
+            (skipped != 0 && !is_unified, "the processor cannot preload arguments"),
         ];
         faults.into_iter().find(|fault| fault.0).map_or(Ok(descriptor), |fault| Err(fault.1.into()))
     }

@@ -218,6 +218,10 @@ impl<'a> Dispatch<'a> {
                 next += 1;
             }
         }
+        for (register, offset) in (next..).zip(descriptor.preloaded.clone()) {
+            let word = self.memory.global.find(self.arguments + 4 * u64::from(offset), 4);
+            wave.set_word(register, 0, word.map_or(0, |place| memory::read(self.memory.global.bytes(place)) as u32));
+        }
         let is_architected = isa.supports(Features::ARCHITECTED_FLAT_SCRATCH);
         let information = u32::from(number == 0) << 31 | number << 6 | count;
         let enabled = descriptor.group_inputs | u32::from(descriptor.has_scratch && !is_architected) << 4;
@@ -239,10 +243,12 @@ impl<'a> Dispatch<'a> {
         let mut waves: Vec<_> = (0..count).map(|number| self.start_wave(group, number, count)).collect();
         while waves.iter().any(|wave| wave.state != State::Ended) {
             if waves.iter().all(|wave| wave.state != State::Running) {
-                waves
-                    .iter_mut()
-                    .filter(|wave| wave.state == State::AtBarrier)
-                    .for_each(|wave| wave.state = State::Running);
+                let mut waiting: Vec<_> = waves.iter_mut().filter(|wave| wave.state == State::AtBarrier).collect();
+                let last_arrival = waiting.iter().map(|wave| wave.clock.now).max().unwrap_or(0);
+                for wave in &mut waiting {
+                    wave.state = State::Running;
+                    wave.clock.stall_until(last_arrival);
+                }
             }
             for (number, wave) in waves.iter_mut().enumerate() {
                 for _ in 0..TURN {
@@ -261,6 +267,10 @@ impl<'a> Dispatch<'a> {
                     })?;
                 }
             }
+        }
+        for wave in waves {
+            self.stats.cycles += wave.clock.now;
+            self.stats.stall_cycles += wave.clock.now - wave.clock.busy;
         }
         Ok(())
     }

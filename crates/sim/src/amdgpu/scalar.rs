@@ -5,6 +5,7 @@ use tercet_amdgpu_isa::{Format, Generation, Instruction, Modifier, Op, Operand, 
 
 use super::arithmetic::{Function, Input, Output};
 use super::step::Step;
+use super::waits::Queue;
 use super::wave::{State, Wave};
 use super::{Result, extend, truncate, unsupported};
 use crate::float::{F32, Rounding};
@@ -37,9 +38,9 @@ impl Wave<'_> {
             Op::S_ENDPGM => self.state = State::Ended,
             Op::S_BARRIER => self.state = State::AtBarrier,
             Op::S_TRAP | Op::S_SETHALT => return Err("the kernel traps".into()),
-            Op::S_WAITCNT => self.waits.wait(self.isa, WaitCounts::decode(self.isa, immediate)),
-            Op::S_WAITCNT_VMCNT => self.waits.wait(self.isa, WaitCounts { vm: immediate as u8, ..counts }),
-            Op::S_WAITCNT_LGKMCNT => self.waits.wait(self.isa, WaitCounts { lgkm: immediate as u8, ..counts }),
+            Op::S_WAITCNT => self.wait(WaitCounts::decode(self.isa, immediate)),
+            Op::S_WAITCNT_VMCNT => self.wait(WaitCounts { vm: immediate as u8, ..counts }),
+            Op::S_WAITCNT_LGKMCNT => self.wait(WaitCounts { lgkm: immediate as u8, ..counts }),
             Op::S_ROUND_MODE => self.mode = self.mode & !0xf | u32::from(immediate & 15),
             Op::S_DENORM_MODE => self.mode = self.mode & !0xf0 | u32::from(immediate & 15) << 4,
             Op::S_GETREG_B32 => {
@@ -62,11 +63,13 @@ impl Wave<'_> {
             }
             Op::S_SET_GPR_IDX_OFF => self.indexed = None,
             Op::S_SENDMSG if immediate == DEALLOCATE_VGPRS && self.isa.generation() == Generation::Gfx11 => {}
-            Op::S_NOP | Op::S_WAITCNT_VSCNT | Op::S_WAITCNT_EXPCNT | Op::S_WAITCNT_DEPCTR | Op::S_DELAY_ALU => {}
+            Op::S_WAITCNT_VSCNT => self.wait_for(Queue::Store, immediate),
+            Op::S_NOP | Op::S_WAITCNT_EXPCNT | Op::S_WAITCNT_DEPCTR | Op::S_DELAY_ALU => {}
             Op::S_CLAUSE | Op::S_INST_PREFETCH | Op::S_ICACHE_INV | Op::S_SLEEP | Op::S_SETPRIO => {}
             _ => return unsupported(),
         }
         if is_taken {
+            self.clock.jump(self.isa);
             self.pc = self.pc.wrapping_add_signed(4 * i64::from(immediate as i16));
         }
         Ok(())

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use tercet_amdgpu_isa::{Decoded, Features, Format, Instruction, Isa, Modifier, Operand, Slot, Traits, reg};
+use tercet_amdgpu_isa::{Decoded, Features, Format, Instruction, Isa, Modifier, Op, Operand, Slot, Traits, reg};
 
 use super::arithmetic::{self, Function};
 use super::hazards::Exposure;
+use super::matrix::Product;
+use super::timing::Cost;
 
 /// All registers share one numbering: the scalar ones, then these.
 pub const VGPRS: u32 = 256;
@@ -50,13 +52,17 @@ pub struct Step {
     pub parts: Vec<(Instruction, Option<Function>)>,
     pub reads: Vec<Span>,
     pub writes: Vec<Span>,
+    pub product: Option<Product>,
     pub exposures: Vec<Exposure>,
+    pub cost: Cost,
 }
 
 impl Step {
     pub fn new(isa: Isa, address: u64, Decoded { first, second, length }: Decoded) -> Self {
         let parts = [first].into_iter().chain(second).map(|part| (part, arithmetic::function(part.row()))).collect();
-        let mut step = Self { isa, address, length, parts, reads: vec![], writes: vec![], exposures: vec![] };
+        let product = Product::of(isa, &first);
+        let cost = Cost::of(isa, &first, product.as_ref());
+        let mut step = Self { isa, address, length, parts, reads: vec![], writes: vec![], product, exposures: vec![], cost };
         [first].iter().chain(&second).for_each(|part| step.add_spans(part));
         step.exposures = Exposure::all(&step);
         step
@@ -92,6 +98,16 @@ impl Step {
 
     pub fn first(&self) -> &Instruction {
         &self.parts[0].0
+    }
+
+    /// The registers of the operand in `slot`; none for a constant.
+    pub fn registers(&self, slot: Slot) -> Range<u32> {
+        let mut spans = self.reads.iter().chain(&self.writes);
+        spans.find(|span| span.slot == Some(slot)).map_or(0..0, |span| span.registers.clone())
+    }
+
+    pub fn wait_states(&self) -> u64 {
+        if self.first().op == Op::S_NOP { self.first()[Modifier::Immediate] as u64 % 16 + 1 } else { 1 }
     }
 
     pub fn end(&self) -> u64 {

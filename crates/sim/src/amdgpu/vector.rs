@@ -31,9 +31,30 @@ fn insert(word: u64, value: u64, (at, width): (u32, u32)) -> u64 {
     word & !(truncate(u64::MAX, width) << at) | truncate(value, width) << at
 }
 
+/// The two halves of a VOPD pair share the ports of the register file.
+fn check_banks(step: &Step) -> Result<()> {
+    let [(x, _), (y, _)] = &step.parts[..] else { return Ok(()) };
+    let moves_twice = x.op == Op::V_MOV_B32 && y.op == Op::V_MOV_B32 && step.isa.generation() > Generation::Gfx11;
+    for (slot, banks) in [(Src0, 4), (Src1, 4), (Src2, 2), (Dst, 2)] {
+        let operand = |half: &Instruction| half[if slot == Src2 && half.row().is(Traits::TIED) { Dst } else { slot }];
+        if let (Operand::Vector(a), Operand::Vector(b)) = (operand(x), operand(y))
+            && a % banks == b % banks
+            && !(slot == Src0 && moves_twice)
+            && !(slot != Dst && a == b && step.isa.generation() > Generation::Gfx11)
+        {
+            return Err(format!("v{a} and v{b} are in the same bank, so the pair cannot issue together"));
+        }
+    }
+    Ok(())
+}
+
 impl Wave<'_> {
     pub fn vector(&mut self, step: &Step) -> Result<()> {
         self.check_constant_bus(step)?;
+        check_banks(step)?;
+        if let Some(product) = &step.product {
+            return self.multiply(step.first(), product);
+        }
         let (first, Some(function)) = &step.parts[0] else { return self.move_across_lanes(step.first()) };
         let results = self.evaluate(first, *function)?;
         if let Some((second, Some(function))) = step.parts.get(1) {

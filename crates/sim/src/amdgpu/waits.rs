@@ -1,9 +1,12 @@
 //! Memory instructions take effect at once here, so this keeps track of what a GPU might not have finished yet.
 
-use tercet_amdgpu_isa::{Isa, WaitCounts};
+use std::collections::VecDeque;
+
+use tercet_amdgpu_isa::WaitCounts;
 
 use super::Result;
 use super::step::{REGISTERS, Span, Step, register_name};
+use super::wave::Wave;
 
 /// Operations that finish in the order of their issue, but for the scalar ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,25 +16,34 @@ pub enum Queue {
     Scalar,
     /// On gfx6, a store reads its data late.
     StoreData,
+    /// From gfx10 on, stores have a counter of their own.
+    Store,
 }
 
-const QUEUES: [(Queue, &str); 4] =
-    [(Queue::VectorMemory, "vmcnt"), (Queue::Lds, "lgkmcnt"), (Queue::Scalar, "lgkmcnt"), (Queue::StoreData, "expcnt")];
+const QUEUES: [(Queue, &str); 5] =
+    [(Queue::VectorMemory, "vmcnt"), (Queue::Lds, "lgkmcnt"), (Queue::Scalar, "lgkmcnt"), (Queue::StoreData, "expcnt"), (Queue::Store, "vscnt")];
+/// No counter tells more operations apart.
+const DEEPEST: usize = 64;
 
 pub struct Waits {
     issued: [u64; QUEUES.len()],
     finished: [u64; QUEUES.len()],
     /// For each half of each register, how many of each queue's operations must have finished.
     needed: Vec<[[u64; QUEUES.len()]; 2]>,
+    /// For each queue, the estimated cycles at which its unfinished operations finish.
+    due: [VecDeque<u64>; QUEUES.len()],
 }
 
 impl Waits {
     pub fn new() -> Self {
-        Self { issued: [0; _], finished: [0; _], needed: vec![[[0; _]; 2]; REGISTERS] }
+        Self { issued: [0; _], finished: [0; _], needed: vec![[[0; _]; 2]; REGISTERS], due: Default::default() }
     }
 
     /// Notes an operation that holds on to `spans` until it finishes.
-    pub fn issue<'a>(&mut self, queue: Queue, spans: impl IntoIterator<Item = &'a Span>) {
+    fn issue<'a>(&mut self, queue: Queue, spans: impl IntoIterator<Item = &'a Span>, due: u64) {
+        let times = &mut self.due[queue as usize];
+        times.push_front(due.max(times.front().copied().unwrap_or(0)));
+        times.truncate(DEEPEST);
         self.issued[queue as usize] += 1;
         for span in spans {
             for register in span.registers.clone() {
@@ -42,19 +54,9 @@ impl Waits {
         }
     }
 
-    pub fn wait(&mut self, isa: Isa, counts: WaitCounts) {
-        let most = WaitCounts::greatest(isa);
-        let limits = [(counts.vm, most.vm), (counts.lgkm, most.lgkm), (counts.lgkm, 1), (counts.exp, most.exp)];
-        for (queue, (count, ignored)) in limits.into_iter().enumerate() {
-            if count < ignored {
-                self.finished[queue] = self.finished[queue].max(self.issued[queue].saturating_sub(count.into()));
-            }
-        }
-    }
-
     /// `own` is the queue that the instruction's results come back through, behind those already in it.
     pub fn check(&self, step: &Step, own: Option<Queue>) -> Result<()> {
-        if self.issued == self.finished {
+        if self.issued[..Queue::Store as usize] == self.finished[..Queue::Store as usize] {
             return Ok(());
         }
         let reads = step.reads.iter().map(|span| (span, "read", Some(Queue::StoreData)));
@@ -72,5 +74,38 @@ impl Waits {
             }
         }
         Ok(())
+    }
+}
+
+impl Wave<'_> {
+    /// Notes that `step` holds on to `spans` until `queue` has been waited for.
+    pub fn enqueue<'a>(&mut self, step: &Step, queue: Queue, spans: impl IntoIterator<Item = &'a Span>) {
+        let due = self.clock.request(step, queue);
+        self.waits.issue(queue, spans, due);
+    }
+
+    /// Waits until at most `count` of the queue's operations are unfinished.
+    pub fn wait_for(&mut self, queue: Queue, count: u16) {
+        if queue == Queue::Scalar && count > 0 {
+            return;
+        }
+        let (Waits { issued, finished, due, .. }, queue) = (&mut self.waits, queue as usize);
+        finished[queue] = finished[queue].max(issued[queue].saturating_sub(count.into()));
+        self.clock.stall_until(due[queue].get(count.into()).copied().unwrap_or(0));
+        due[queue].truncate(count.into());
+    }
+
+    pub fn wait(&mut self, WaitCounts { vm, exp, lgkm }: WaitCounts) {
+        let most = WaitCounts::greatest(self.isa);
+        for (queue, count, ignored) in [
+            (Queue::VectorMemory, vm, most.vm),
+            (Queue::Lds, lgkm, most.lgkm),
+            (Queue::Scalar, lgkm, most.lgkm),
+            (Queue::StoreData, exp, most.exp),
+        ] {
+            if count < ignored {
+                self.wait_for(queue, count.into());
+            }
+        }
     }
 }

@@ -8,6 +8,7 @@ use super::access::{LDS_APERTURE, Memory, SCRATCH_APERTURE};
 use super::descriptor::Descriptor;
 use super::hazards::History;
 use super::step::{ACCUMULATORS, Step, VGPRS, register};
+use super::timing::Clock;
 use super::waits::Waits;
 use super::{Result, truncate};
 use crate::memory::Noise;
@@ -35,6 +36,7 @@ pub struct Wave<'a> {
     pub scratch_address: u64,
     pub scratch: Vec<Vec<u8>>,
     pub waits: Waits,
+    pub clock: Clock,
     history: History,
 }
 
@@ -58,6 +60,7 @@ impl<'a> Wave<'a> {
             scratch_address,
             scratch,
             waits: Waits::new(),
+            clock: Clock::new(),
             history: History::default(),
         }
     }
@@ -131,6 +134,7 @@ impl<'a> Wave<'a> {
 
     pub fn execute(&mut self, step: &Rc<Step>, memory: &mut Memory) -> Result<()> {
         self.history.issue(step)?;
+        self.clock.issue(step);
         self.pc = step.end();
         match step.first().row().format {
             format if format.is_scalar_alu() => self.waits.check(step, None).and_then(|()| self.scalar(step)),

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use options::{Options, Request};
-use tercet_sim::{Error, Program};
+use tercet_sim::{Error, Program, Stats};
 
 /// On failure, gives the whole diagnostic.
 pub fn run(words: impl Iterator<Item = OsString>) -> Result<(), String> {
@@ -25,13 +25,18 @@ pub fn run(words: impl Iterator<Item = OsString>) -> Result<(), String> {
     let program = Program::load(&read(&code).map_err(plain)?).map_err(located)?;
     let counts = program.run(&launch, &mut arguments).map_err(located)?;
 
-    let json =
-        format!("{{\"instructions\": {}, \"lane_instructions\": {}}}\n", counts.instructions, counts.lane_instructions);
+    let json = json(counts);
     let buffers = outputs.iter().filter_map(|(index, path)| Some((path, arguments[*index].buffer()?)));
     for (path, bytes) in buffers.chain(stats.iter().map(|path| (path, json.as_bytes()))) {
         replace(path, bytes).map_err(|error| plain(format!("cannot write {}: {error}", path.display())))?;
     }
     Ok(())
+}
+
+fn json(Stats { instructions, lane_instructions, cycles, stall_cycles, .. }: Stats) -> String {
+    let estimate =
+        if cycles == 0 { String::new() } else { format!(", \"cycles\": {cycles}, \"stall_cycles\": {stall_cycles}") };
+    format!("{{\"instructions\": {instructions}, \"lane_instructions\": {lane_instructions}{estimate}}}\n")
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, String> {

@@ -16,7 +16,7 @@ Usage: tercet-sim CODE --kernel NAME --grid X,Y,Z --block X,Y,Z [OPTION]... [--a
   --grid X,Y,Z       blocks in the grid; Y and Z are 1 if left out
   --block X,Y,Z      threads in a block
   --shared BYTES     dynamic shared memory for each block (0)
-  --stats FILE.json  write the counts of executed instructions
+  --stats FILE.json  write the counts of executed instructions, and for AMDGPU an estimate of cycles
   --max-steps N      fail after N instructions, counted per warp (1000000000)
   --arg SPEC         the kernel's next argument:
                        i32:V  i64:V  f32:V  f64:V  a number

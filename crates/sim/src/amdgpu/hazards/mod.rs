@@ -2,6 +2,9 @@
 //!
 //! The compiler has its own rules. These are kept apart from them on purpose.
 
+mod matrix;
+mod scalar;
+
 use std::collections::VecDeque;
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
@@ -10,6 +13,8 @@ use tercet_amdgpu_isa::Generation::{self, *};
 use tercet_amdgpu_isa::{Encoding, Features, Format, Modifier, Op, Operand, Slot, Traits, Type, reg};
 
 use self::Event::*;
+use self::matrix::Pipeline;
+use self::scalar::Forwarding;
 use super::Result;
 use super::step::{ACCUMULATORS, REGISTERS, Span, Step, VGPRS};
 
@@ -17,7 +22,10 @@ use super::step::{ACCUMULATORS, REGISTERS, Span, Step, VGPRS};
 #[derive(Clone, Copy, Debug)]
 enum Event {
     ValuWritesSgpr,
+    /// A VGPR or an AGPR.
     ValuWritesVgpr,
+    /// A VGPR alone.
+    ValuWritesArchitected,
     ValuWritesPartOfVgpr,
     ValuWritesAccumulator,
     TranscendentalWrites,
@@ -36,6 +44,12 @@ enum Event {
     DppReads,
     MovrelReadsM0,
     GetregReads,
+    MatrixReads,
+    MatrixReadsFactor,
+    MatrixReadsExec,
+    AccumulatorWriteReads,
+    AccumulatorReadWrites,
+    MemoryReads,
 }
 
 struct Hazard {
@@ -64,10 +78,18 @@ const HAZARDS: &[Hazard] = &[
     hazard(WideStoreReads,        ValuWritesVgpr,       1, Gfx7..=Gfx90a),
     hazard(WideStoreReads,        ValuWritesVgpr,       2, Gfx942..=Gfx942),
     hazard(ValuWritesAccumulator, ValuReadsAccumulator, 3, Gfx908..=Gfx908),
+    hazard(ValuWritesAccumulator, MatrixReadsFactor,    3, Gfx908..=Gfx908),
+    hazard(ValuWritesAccumulator, MatrixReads,          1, Gfx908..=Gfx908),
+    hazard(ValuWritesVgpr,        AccumulatorWriteReads, 2, Gfx908..=Gfx908),
+    hazard(AccumulatorReadWrites, MemoryReads,          2, Gfx908..=Gfx908),
+    hazard(ValuWritesArchitected, MatrixReads,          2, Gfx908..=Gfx908),
+    hazard(ValuWritesVgpr,        MatrixReads,          2, Gfx90a..=Gfx942),
+    hazard(ValuWritesSgpr,        MatrixReadsExec,      4, Gfx908..=Gfx942),
     hazard(ValuWritesSgpr,        ValuReads,            2, Gfx942..=Gfx942),
     hazard(ValuWritesSgpr,        LaneAccessReadsExec,  4, Gfx942..=Gfx942),
     hazard(ValuWritesVgpr,        LaneReadReads,        1, Gfx942..=Gfx942),
     hazard(ValuWritesPartOfVgpr,  ValuReads,            1, Gfx942..=Gfx942),
+    hazard(ValuWritesPartOfVgpr,  ValuWritesPartOfVgpr, 1, Gfx942..=Gfx942),
     hazard(TranscendentalWrites,  OrdinaryValuReads,    1, Gfx942..=Gfx942),
 ];
 
@@ -82,7 +104,8 @@ impl Event {
         const VECTOR: Range<u32> = VGPRS..REGISTERS as u32;
         const ANY: Range<u32> = 0..REGISTERS as u32;
         let (instruction, row) = (step.first(), step.first().row());
-        let valu = row.format.is_vector_alu();
+        let is_matrix = step.product.is_some();
+        let valu = row.format.is_vector_alu() && !is_matrix;
         let among = |spans: &[Span], file: Range<u32>, slot: Option<Slot>| -> Vec<_> {
             let wanted = |span: &&Span| file.contains(&span.registers.start) && slot.is_none_or(|_| span.slot == slot);
             spans.iter().filter(wanted).map(|span| span.registers.clone()).collect()
@@ -101,6 +124,7 @@ impl Event {
         match self {
             ValuWritesSgpr if valu => writes(SCALAR),
             ValuWritesVgpr if valu => writes(VECTOR),
+            ValuWritesArchitected if valu => writes(VGPRS..ACCUMULATORS),
             ValuWritesPartOfVgpr if valu && is_partial => writes(VECTOR),
             ValuWritesAccumulator if valu => writes(ACCUMULATORS..VECTOR.end),
             TranscendentalWrites if row.is(Traits::TRANSCENDENTAL) => writes(VECTOR),
@@ -118,6 +142,12 @@ impl Event {
             DppReads if instruction.encoding == Encoding::Dpp => [source(Slot::Src0), one(reg::EXEC.into())].concat(),
             MovrelReadsM0 if row.format.is_scalar_alu() && row.is(Traits::READS_M0) => one(reg::M0.into()),
             GetregReads if row.op == Op::S_GETREG_B32 => hardware(),
+            MatrixReads if is_matrix => reads(VECTOR),
+            MatrixReadsFactor if is_matrix => [source(Slot::Src0), source(Slot::Src1)].concat(),
+            MatrixReadsExec if is_matrix => one(reg::EXEC.into()),
+            AccumulatorWriteReads if row.op == Op::V_ACCVGPR_WRITE_B32 => reads(VECTOR),
+            AccumulatorReadWrites if row.op == Op::V_ACCVGPR_READ_B32 => writes(VECTOR),
+            MemoryReads if row.format.is_vector_memory() || row.format == Format::Ds => reads(VECTOR),
             _ => Vec::new(),
         }
     }
@@ -153,6 +183,8 @@ pub struct History {
     recent: VecDeque<(Rc<Step>, u64)>,
     /// The last two transcendental instructions, each with the count of vector ALU instructions since.
     transcendental: VecDeque<(Rc<Step>, u32)>,
+    matrix: Pipeline,
+    forwarding: Forwarding,
 }
 
 impl History {
@@ -173,9 +205,9 @@ impl History {
                 }
             }
         }
-        let instruction = step.first();
-        self.wait_states +=
-            if instruction.op == Op::S_NOP { instruction[Modifier::Immediate] as u64 % 16 + 1 } else { 1 };
+        self.matrix.issue(step, self.wait_states)?;
+        self.forwarding.issue(step)?;
+        self.wait_states += step.wait_states();
         if !step.exposures.is_empty() {
             self.recent.push_back((Rc::clone(step), self.wait_states));
         }
