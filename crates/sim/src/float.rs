@@ -92,6 +92,10 @@ impl Format {
         u32::from(1 + self.exponent_bits + self.fraction_bits)
     }
 
+    pub fn fraction_bits(self) -> u32 {
+        self.fraction_bits.into()
+    }
+
     /// The one NaN that arithmetic gives; the greatest number, in a format that has no NaN.
     pub fn nan(self) -> u64 {
         self.sign_bit() - 1

@@ -1,7 +1,7 @@
 //! Loads, stores and atomics: how each kind forms its address, and what lies there.
 
 use object::elf::PF_W;
-use tercet_amdgpu_isa::Modifier::{Addr64, Idxen, Offen, Offset};
+use tercet_amdgpu_isa::Modifier::{Addr64, DataFormat, Idxen, Offen, Offset};
 use tercet_amdgpu_isa::Slot::{Dst, Src0, Src1, Src2, Src3};
 use tercet_amdgpu_isa::{Features, Format, Generation, Instruction, Isa, Op, Operand, Row, Traits, Type, reg};
 
@@ -10,7 +10,7 @@ use super::step::{Step, register};
 use super::waits::Queue;
 use super::wave::Wave;
 use super::{Result, extend, lanes_of, truncate, unsupported};
-use crate::float::Rounding;
+use crate::float::{BF16, Rounding};
 use crate::memory::{self, AddressSpace};
 
 pub const LDS_APERTURE: u64 = 0x1000_0000_0000_0000;
@@ -27,7 +27,7 @@ pub struct Memory<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Place {
+pub enum Place {
     Global(u64),
     Lds(u32),
     /// An offset in the lane's own scratch.
@@ -58,7 +58,7 @@ impl Memory<'_> {
     }
 }
 
-fn within<'a>(bytes: &'a mut [u8], offset: u32, size: usize, space: &str) -> Result<&'a mut [u8]> {
+pub fn within<'a>(bytes: &'a mut [u8], offset: u32, size: usize, space: &str) -> Result<&'a mut [u8]> {
     let length = bytes.len();
     let beyond =
         || format!("out of bounds: {size} byte(s) at {space} address {offset:#x}, beyond the {length} declared");
@@ -66,7 +66,7 @@ fn within<'a>(bytes: &'a mut [u8], offset: u32, size: usize, space: &str) -> Res
 }
 
 impl Wave<'_> {
-    fn resource(&self, operand: Operand) -> Result<u128> {
+    pub fn resource(&self, operand: Operand) -> Result<u128> {
         let first = register(operand).ok_or("there is no buffer resource")?;
         Ok((0..4).map(|word| u128::from(self.word(first + word, 0)) << (32 * word)).sum())
     }
@@ -83,13 +83,19 @@ impl Wave<'_> {
             Type::U64 => (self.read(instruction[Src0], Type::U64, 0), None),
             _ => self.resource(instruction[Src0]).map(|bits| (truncate(bits as u64, 48), Some((bits >> 64) as u32)))?,
         };
-        // The hardware ignores an address's two low bits.
+        // The hardware ignores the address's bits below the size of an element.
+        let kind = row.type_of(Dst);
+        let bits = kind.bits(64).min(32);
+        let size = u64::from(bits / 8);
         for word in 0..self.isa.width(instruction, Dst) {
             let at = offset.wrapping_add(4 * u64::from(word));
             let is_beyond = limit.is_some_and(|limit| at >= limit.into());
-            let value =
-                if is_beyond { 0 } else { memory::read(memory.global(base.wrapping_add(at) & !3, 4, false)?) };
-            self.set_word(first + word, 0, value as u32);
+            let value = if is_beyond {
+                0
+            } else {
+                memory::read(memory.global(base.wrapping_add(at) & !(size - 1), size as usize, false)?)
+            };
+            self.set_word(first + word, 0, extend(value, bits, kind.is_signed()) as u32);
         }
         self.enqueue(step, Queue::Scalar, &step.writes);
         Ok(())
@@ -147,8 +153,27 @@ impl Wave<'_> {
         Ok(Place::Ranged(base + index * stride + u64::from(offset), room))
     }
 
+    /// Only formats whose elements need no conversion are run.
+    fn check_format(&self, instruction: &Instruction) -> Result<()> {
+        let (row, word) = (instruction.row(), (self.resource(instruction[Src2])? >> 96) as i32);
+        let count = self.isa.width(instruction, if row.is(Traits::LOADS) { Dst } else { Src1 }) as usize;
+        let (is_typed, generation) = (row.is(Traits::TYPED), self.isa.generation());
+        let is_plain = if generation < Generation::Gfx10_3 {
+            let format = if is_typed { instruction[DataFormat] } else { word >> 15 & 15 | (word >> 12 & 7) << 4 };
+            format % 16 == [4, 11, 13, 14][count - 1] && matches!(format / 16, 4 | 5 | 7)
+        } else {
+            let first = if generation == Generation::Gfx10_3 { [20, 62, 72, 75] } else { [20, 48, 58, 61] }[count - 1];
+            (first..first + 3).contains(&if is_typed { instruction[DataFormat] } else { word >> 12 & 127 })
+        };
+        let is_in_order = is_typed || (word ^ 0o7654) % (1 << (3 * count)) == 0;
+        if !is_plain || !is_in_order || row.name().contains("D16") {
+            return Err("the simulator runs only formats of 32-bit elements, one for each register and in order".into());
+        }
+        Ok(())
+    }
+
     /// Where a lane accesses; `offset` stands for the instruction's own.
-    fn locate(&self, instruction: &Instruction, lane: usize, offset: i32) -> Result<Place> {
+    pub fn locate(&self, instruction: &Instruction, lane: usize, offset: i32) -> Result<Place> {
         let read = |slot, kind| self.read(instruction[slot], kind, lane);
         let narrow = || (read(Src0, Type::U32) as u32).wrapping_add_signed(offset);
         match instruction.row().format {
@@ -171,7 +196,7 @@ impl Wave<'_> {
     }
 
     /// Gives the `size` bytes at `place`, and replaces them with what `update` makes of them.
-    fn exchange(
+    pub fn exchange(
         &mut self,
         memory: &mut Memory,
         row: &Row,
@@ -244,16 +269,29 @@ impl Wave<'_> {
         let own = if row.format == Format::Ds { Queue::Lds } else { Queue::VectorMemory };
         self.waits.check(step, Some(own))?;
         let (mut reaches_lds, mut reaches_memory) = (own == Queue::Lds, false);
-        if matches!(row.op, Op::DS_SWIZZLE_B32 | Op::DS_PERMUTE_B32 | Op::DS_BPERMUTE_B32) {
+        if row.is(Traits::FORMATTED) {
+            self.check_format(instruction)?;
+        }
+        if matches!(row.op, Op::DS_SWIZZLE_B32 | Op::DS_PERMUTE_B32 | Op::DS_BPERMUTE_B32 | Op::DS_BPERMUTE_FI_B32) {
             self.move_across_lanes(instruction)?;
+        } else if row.is(Traits::TO_LDS) {
+            self.start_transfer(instruction, memory)?;
         } else if row.traits.intersects(Traits::LOADS | Traits::STORES) {
             for lane in lanes_of(self.exec()) {
                 let place =
                     self.access_lane(instruction, memory, lane).map_err(|cause| format!("lane {lane}: {cause}"))?;
                 *if matches!(place, Place::Lds(_)) { &mut reaches_lds } else { &mut reaches_memory } = true;
             }
+            if row.is(Traits::TRANSPOSES) {
+                self.transpose(instruction)?;
+            }
         } else {
-            // Memory is always coherent here, so cache controls have nothing to do.
+            // Memory is always coherent here, so cache controls have nothing to do. On gfx12 they count, though.
+            match row.op {
+                Op::GLOBAL_INV => self.enqueue(step, Queue::VectorMemory, []),
+                Op::GLOBAL_WB | Op::GLOBAL_WBINV => self.enqueue(step, Queue::Store, []),
+                _ => {}
+            }
             return Ok(());
         }
         // Only from gfx10 on does a flat access keep its place in the queue of the kind of memory that it does not reach.
@@ -263,7 +301,11 @@ impl Wave<'_> {
             self.enqueue(step, Queue::Lds, step.writes.iter().filter(|_| reaches_lds));
         }
         if reaches_memory || !reaches_lds || joins_both {
-            let queue = if is_late && step.writes.is_empty() { Queue::Store } else { Queue::VectorMemory };
+            let queue = if is_late && step.writes.is_empty() && !row.is(Traits::TO_LDS) {
+                Queue::Store
+            } else {
+                Queue::VectorMemory
+            };
             self.enqueue(step, queue, step.writes.iter().filter(|_| reaches_memory || !reaches_lds));
         }
         if self.isa.generation() == Generation::Gfx6 && row.format == Format::Buffer && row.is(Traits::STORES) {
@@ -276,7 +318,7 @@ impl Wave<'_> {
 /// What an atomic leaves in memory.
 fn atomic(row: &Row, kind: Type, bits: u32, old: u128, data: [u128; 2]) -> Result<u128> {
     let [old, value, other] = [old, data[0], data[1]].map(|value| extend(value as u64, bits, kind.is_signed()));
-    let format = float_format(kind.element());
+    let format = if kind == Type::PairB16 { BF16 } else { float_format(kind.element()) };
     let float = |operation: fn(f64, f64) -> f64, at: u32| {
         let result = operation(format.decode((old >> at) as u64), format.decode((value >> at) as u64));
         i128::from(format.encode(result, Rounding::NearestEven)) << at
@@ -292,7 +334,9 @@ fn atomic(row: &Row, kind: Type, bits: u32, old: u128, data: [u128; 2]) -> Resul
         ("CMPST", _) if old == value => other,
         ("CMPSWAP" | "CMPSTORE" | "CMPST", _) => old,
         ("ADD", _) => old + value,
-        ("SUB", _) => old - value,
+        ("COND", _) if old < value => old,
+        ("SUB", _) if old < value && row.name().contains("CLAMP") => 0,
+        ("SUB" | "COND", _) => old - value,
         ("RSUB", _) => value - old,
         ("MIN" | "SMIN" | "UMIN", _) => old.min(value),
         ("MAX" | "SMAX" | "UMAX", _) => old.max(value),

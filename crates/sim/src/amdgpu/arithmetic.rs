@@ -6,7 +6,7 @@
 use tercet_amdgpu_isa::{Row, Type};
 
 use self::Output::{Carry, Flag, Float, Integer};
-use super::{divide, extend, truncate};
+use super::{divide, extend, geometry, truncate};
 use crate::float::{F16, F32, F64, Format, Rounding};
 
 #[derive(Clone, Copy)]
@@ -23,6 +23,7 @@ pub struct Input {
     /// SCC, or the lane's bit of a mask among the sources.
     pub flag: bool,
     pub lane: usize,
+    pub truth_table: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -55,7 +56,7 @@ pub fn function(row: &Row) -> Option<Function> {
         [operation, "SAVEEXEC"] => operation.into(),
         _ => words.join("_"),
     };
-    if is_float { float(&stem) } else { special(row.name()).or_else(|| integer(&stem)) }
+    special(row.name()).or_else(|| if is_float { float(&stem) } else { integer(&stem) })
 }
 
 fn compare(condition: &str, is_float: bool) -> Option<Function> {
@@ -129,6 +130,17 @@ impl Input {
         extend((self.n[source] >> at) as u64, 8, self.signed)
     }
 
+    /// Between the first two sources' elements of `bits` bits.
+    fn differences(&self, bits: u32) -> impl Iterator<Item = i128> {
+        let element = move |source: usize, index: u32| self.n[source] >> (bits * index) & ((1 << bits) - 1);
+        (0..32 / bits).map(move |index| (element(0, index) - element(1, index)).abs())
+    }
+
+    fn normalized(&self, least: f64, scale: f64) -> Output {
+        let [low, high, _] = self.x.map(|x| (x.clamp(least, 1.0) * scale).round_ties_even() as i128 & 0xffff);
+        Integer(high << 16 | low)
+    }
+
     fn rounded(&self, value: f64) -> f64 {
         self.format.decode(self.format.flush(self.format.encode(value, self.rounding)))
     }
@@ -142,6 +154,13 @@ impl Input {
 
 fn trailing(value: u64) -> Output {
     Integer(if value == 0 { -1 } else { value.trailing_zeros().into() })
+}
+
+fn look_up(i: &Input) -> Output {
+    let matches = |row: u8| {
+        (0..3).fold(-1, |all, source| all & if row >> (2 - source) & 1 != 0 { i.n[source] } else { !i.n[source] })
+    };
+    Integer((0..8).filter(|row| i.truth_table >> row & 1 != 0).fold(0, |any, row| any | matches(row)))
 }
 
 fn permute(i: &Input) -> Output {
@@ -174,7 +193,20 @@ fn special(name: &str) -> Option<Function> {
         "V_LSHLREV_B64" => |i| Integer(i.n[1] << i.count(0, 64)),
         "V_LSHRREV_B64" | "V_ASHRREV_I64" => |i| Integer(i.n[1] >> i.count(0, 64)),
         "V_LSHL_ADD_U64" => |i| Integer((i.n[0] << i.count(1, 8)) + i.n[2]),
-        "V_SAD_U8" => |i| Integer(i.bytes(0).iter().zip(i.bytes(1)).map(|(a, b)| (a - b).abs()).sum::<i128>() + i.n[2]),
+        "V_SAD_U8" => |i| Integer(i.differences(8).sum::<i128>() + i.n[2]),
+        "V_SAD_HI_U8" => |i| Integer((i.differences(8).sum::<i128>() << 16) + i.n[2]),
+        "V_SAD_U16" => |i| Integer(i.differences(16).sum::<i128>() + i.n[2]),
+        "V_MSAD_U8" => |i| {
+            let counted = i.differences(8).zip(i.bytes(1)).filter(|&(_, reference)| reference != 0);
+            Integer(counted.map(|(difference, _)| difference).sum::<i128>() + i.n[2])
+        },
+        "S_CVT_HI_F32_F16" => |i| Float(F16.decode(i.n[0] as u64 >> 16)),
+        "V_CVT_PKNORM_I16_F32" => |i| i.normalized(-1.0, 32767.0),
+        "V_CVT_PKNORM_U16_F32" => |i| i.normalized(0.0, 65535.0),
+        "V_CVT_PK_U8_F32" => |i| {
+            let at = 8 * i.count(1, 4);
+            Integer(i.n[2] & !(0xff << at) | i128::from(i.x[0].round_ties_even() as u8) << at)
+        },
         "V_CVT_PK_U16_U32" => |i| Integer(i.n[1].min(0xffff) << 16 | i.n[0].min(0xffff)),
         "V_CVT_PK_I16_I32" => |i| Integer(i.n[1].clamp(-0x8000, 0x7fff) << 16 | i.n[0].clamp(-0x8000, 0x7fff) & 0xffff),
         "V_CVT_I32_I16" | "V_CVT_U32_U16" => |i| Integer(i.n[0]),
@@ -199,10 +231,15 @@ fn integer(stem: &str) -> Option<Function> {
         "ADDK" => |i| Integer(i.n[0] + i.n[2]),
         "MULK" => |i| Integer(i.n[0] * i.n[2]),
         "ADD3" => |i| Integer(i.n[0] + i.n[1] + i.n[2]),
-        "MUL" | "MUL_LO" => |i| Integer(i.n[0] * i.n[1]),
+        "MUL" | "MUL_LO" => |i| Integer(i.n[0].wrapping_mul(i.n[1])),
         "MUL_HI" => |i| Integer((i.n[0] * i.n[1]) >> 32),
         "MAD" | "MAD_LEGACY" => |i| Integer(i.n[0] * i.n[1] + i.n[2]),
-        "DOT4" => |i| Integer(i.bytes(0).iter().zip(i.bytes(1)).map(|(a, b)| a * b).sum::<i128>() + i.n[2]),
+        "BITOP3" => look_up,
+        "LERP" => |i| {
+            let mean = |byte: usize| ((i.bytes(0)[byte] + i.bytes(1)[byte] + i.bytes(2)[byte] % 2) / 2) << (8 * byte);
+            Integer((0..4).map(mean).sum())
+        },
+        "PRNG" => |i| Integer((i.n[0] << 1) ^ ((i.n[0] >> 31) * 197)),
         "ABS" => |i| Integer(i.n[0].abs()),
         "ABSDIFF" => |i| Integer(extend((i.n[0] - i.n[1]) as u64, 32, true).abs()),
         "SAD" => |i| Integer((i.n[0] - i.n[1]).abs() + i.n[2]),
@@ -279,6 +316,11 @@ pub fn greatest(a: f64, b: f64) -> f64 {
     -least(-a, -b)
 }
 
+/// Folds the sources so that a NaN wins.
+fn extreme(sources: &[f64], pick: fn(f64, f64) -> f64) -> Output {
+    Float(if sources.iter().any(|x| x.is_nan()) { f64::NAN } else { sources.iter().copied().fold(f64::NAN, pick) })
+}
+
 fn median(&Input { x: [a, b, c], .. }: &Input) -> Output {
     let has_nan = a.is_nan() || b.is_nan() || c.is_nan();
     Float(if has_nan { least(least(a, b), c) } else { greatest(least(greatest(a, b), c), least(a, b)) })
@@ -309,6 +351,10 @@ fn float(stem: &str) -> Option<Function> {
         "MAX3" => |i| Float(greatest(greatest(i.x[0], i.x[1]), i.x[2])),
         "MINMAX" => |i| Float(greatest(least(i.x[0], i.x[1]), i.x[2])),
         "MAXMIN" => |i| Float(least(greatest(i.x[0], i.x[1]), i.x[2])),
+        "MINIMUM" => |i| extreme(&i.x[..2], least),
+        "MAXIMUM" => |i| extreme(&i.x[..2], greatest),
+        "MINIMUM3" => |i| extreme(&i.x, least),
+        "MAXIMUM3" => |i| extreme(&i.x, greatest),
         "MED3" => median,
         "CVT" => |i| Float(i.x[0]),
         "CVT_RPI" => |i| Float((i.x[0] + 0.5).floor()),
@@ -317,7 +363,7 @@ fn float(stem: &str) -> Option<Function> {
         "TRUNC" => |i| Float(i.x[0].trunc()),
         "RNDNE" => |i| Float(i.x[0].round_ties_even()),
         "FRACT" => fraction,
-        "CVT_PKRTZ" => |i| {
+        "CVT_PKRTZ" | "CVT_PK_RTZ" => |i| {
             Integer((F16.encode(i.x[1], Rounding::TowardZero) << 16 | F16.encode(i.x[0], Rounding::TowardZero)).into())
         },
         "PACK" => |i| Integer(i.n[1] << 16 | i.n[0]),
@@ -331,6 +377,11 @@ fn float(stem: &str) -> Option<Function> {
         "LDEXP" => |i| Float(divide::scale_by(i.x[0], i.n[1] as i32)),
         "FREXP_EXP" => |i| Integer(divide::exponent(i.x[0]).into()),
         "FREXP_MANT" => |i| Float(divide::scale_by(i.x[0], -divide::exponent(i.x[0]))),
+        "TRIG_PREOP" => geometry::part_of_two_over_pi,
+        "CUBEID" => |i| Float(geometry::cube(i)[0]),
+        "CUBESC" => |i| Float(geometry::cube(i)[1]),
+        "CUBETC" => |i| Float(geometry::cube(i)[2]),
+        "CUBEMA" => |i| Float(geometry::cube(i)[3]),
         "DIV_SCALE" => divide::scale,
         "DIV_FMAS" => divide::finish,
         "DIV_FIXUP" => divide::fix_up,

@@ -78,7 +78,7 @@ impl Descriptor {
             isa,
             address,
             entry: address.wrapping_add(memory::read(&bytes[16..24])).wrapping_add(skipped),
- preloaded,
+            preloaded,
             lds_bytes: field(0, 0, 32),
             scratch_bytes: field(4, 0, 32),
             has_scratch: field(second, 0, 1) == 1,
@@ -146,7 +146,7 @@ impl Descriptor {
                 Ok(..reg::VCC) => return Err("a tuple runs off its register file".into()),
                 Ok(_) if end - first > 2 => return Err("a tuple runs off its register file".into()),
                 Ok(reg::FLAT_SCRATCH..) => used.named = if generation == Generation::Gfx7 { 4 } else { 6 },
-                Ok(..reg::M0) => used.named = used.named.max(2),
+                Ok(..reg::TTMP) => used.named = used.named.max(2),
                 Ok(_) => {}
             }
         }

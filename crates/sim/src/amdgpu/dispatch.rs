@@ -79,7 +79,11 @@ impl<'a> Dispatch<'a> {
     fn new(module: &'a Module, kernel: &'a Kernel, launch: &'a Launch) -> Result<Self> {
         let descriptor = &kernel.descriptor;
         let lds_bytes = descriptor.lds_bytes + launch.shared_bytes;
-        let lds_limit = if descriptor.isa.generation() == Generation::Gfx6 { 32 << 10 } else { 64 << 10 };
+        let lds_limit = match descriptor.isa {
+            isa if isa.generation() == Generation::Gfx6 => 32 << 10,
+            isa if isa.supports(Features::CDNA4) => 160 << 10,
+            _ => 64 << 10,
+        };
         let stack = if descriptor.has_dynamic_stack { DYNAMIC_STACK_BYTES } else { 0 };
         let scratch_bytes =
             if descriptor.has_scratch { (descriptor.scratch_bytes + stack).next_multiple_of(4) } else { 0 };
@@ -226,8 +230,16 @@ impl<'a> Dispatch<'a> {
         let information = u32::from(number == 0) << 31 | number << 6 | count;
         let enabled = descriptor.group_inputs | u32::from(descriptor.has_scratch && !is_architected) << 4;
         let system = [group[0], group[1], group[2], information, offset];
-        for (register, index) in (descriptor.user_sgprs..).zip(super::lanes_of(enabled.into())) {
-            wave.set_word(register, 0, system[index]);
+        if isa.supports(Features::GROUP_IDS_IN_TTMP) {
+            let [y, z] = [(1, 0b110), (2, 0b100)].map(|(axis, bits)| if enabled & bits != 0 { group[axis] } else { 0 });
+            let others = wave.word(u32::from(reg::TTMP) + 8, 0) & !(31 << 25);
+            for (index, value) in [(7, z << 16 | y), (8, others | number << 25), (9, group[0])] {
+                wave.set_word(u32::from(reg::TTMP) + index, 0, value);
+            }
+        } else {
+            for (register, index) in (descriptor.user_sgprs..).zip(super::lanes_of(enabled.into())) {
+                wave.set_word(register, 0, system[index]);
+            }
         }
         if is_architected {
             wave.write(Operand::Scalar(reg::FLAT_SCRATCH), Type::U64, 0, wave.scratch_address);
@@ -244,9 +256,9 @@ impl<'a> Dispatch<'a> {
         while waves.iter().any(|wave| wave.state != State::Ended) {
             if waves.iter().all(|wave| wave.state != State::Running) {
                 let mut waiting: Vec<_> = waves.iter_mut().filter(|wave| wave.state == State::AtBarrier).collect();
-                let last_arrival = waiting.iter().map(|wave| wave.clock.now).max().unwrap_or(0);
+                let last_arrival = waiting.iter().filter_map(|wave| wave.arrival).max().unwrap_or(0);
                 for wave in &mut waiting {
-                    wave.state = State::Running;
+                    (wave.state, wave.arrival) = (State::Running, None);
                     wave.clock.stall_until(last_arrival);
                 }
             }

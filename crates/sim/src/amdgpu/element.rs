@@ -1,22 +1,25 @@
 //! The numbers that matrix and dot products pack into registers.
 
-use tercet_amdgpu_isa::{Generation, Isa};
+use tercet_amdgpu_isa::{Features, Generation, Isa};
 
 use super::{extend, truncate};
-use crate::float::{BF16, E4M3, E4M3_FNUZ, E5M2, E5M2_FNUZ, F16, F32, F64, Format, Rounding, TF32};
+use crate::float::{BF16, E2M1, E4M3, E4M3_FNUZ, E5M2, E5M2_FNUZ, F16, F32, F64, Format, Rounding, TF32};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Element {
     Float(Format),
     /// A `float` whose 13 low bits are ignored.
     Truncated,
-    Integer { bits: u32, signed: bool },
+    Integer {
+        bits: u32,
+        signed: bool,
+    },
 }
 
 impl Element {
     /// By its word in an instruction's name. A modifier says whether an `IU8` or an `IU4` is signed.
     pub fn named(isa: Isa, word: &str, signed: bool) -> Option<Self> {
-        let has_one_zero = isa.generation() == Generation::Gfx942;
+        let has_one_zero = isa.generation() == Generation::Gfx942 && !isa.supports(Features::CDNA4);
         Some(match word {
             "F64" => Self::Float(F64),
             "F32" => Self::Float(F32),
@@ -25,6 +28,7 @@ impl Element {
             "BF16" => Self::Float(BF16),
             "FP8" => Self::Float(if has_one_zero { E4M3_FNUZ } else { E4M3 }),
             "BF8" => Self::Float(if has_one_zero { E5M2_FNUZ } else { E5M2 }),
+            "FP4" => Self::Float(E2M1),
             "IU8" | "IU4" => Self::Integer { bits: word[2..].parse().ok()?, signed },
             _ => Self::Integer { bits: word.strip_prefix(['I', 'U'])?.parse().ok()?, signed: word.starts_with('I') },
         })

@@ -5,7 +5,7 @@
 
 use tercet_amdgpu_isa::Modifier::{Abid, Blgp, Cbsz, Clamp, Neg, NegHi, OpSel};
 use tercet_amdgpu_isa::Slot::{self, Dst, Src0, Src1, Src2};
-use tercet_amdgpu_isa::{Generation, Instruction, Isa, Traits, Type};
+use tercet_amdgpu_isa::{Features, Generation, Instruction, Isa, Traits, Type};
 
 use super::element::Element;
 use super::step::register;
@@ -14,10 +14,8 @@ use super::{Result, truncate};
 use crate::float::{E2M1, E2M3, E3M2, E4M3, E5M2, F32, F64};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Family {
+enum Family {
     Mfma,
-    /// SMFMAC: of each four elements in a row of A, two are stored.
-    Sparse,
     /// gfx11's WMMA, in which each 16 lanes hold all of A and of B.
     Replicated,
     /// gfx12's WMMA.
@@ -26,7 +24,9 @@ pub enum Family {
 
 /// A is `side` by `depth`, B is `depth` by `side`, and there are `blocks` independent products.
 pub struct Product {
-    pub family: Family,
+    family: Family,
+    /// Of each four elements in a row of A two are stored, and the product is added to D.
+    pub is_sparse: bool,
     side: usize,
     depth: usize,
     blocks: usize,
@@ -48,9 +48,9 @@ impl Product {
         let mut words = row.name().split('_').skip(1);
         let family = match words.next()? {
             "MFMA" => Family::Mfma,
-            "SMFMAC" if isa.width(instruction, Src1) == 4 => Family::Sparse,
+            "SMFMAC" if isa.width(instruction, Src1) == 4 => Family::Mfma,
             "WMMA" if isa.generation() == Generation::Gfx11 => Family::Replicated,
-            "WMMA" => Family::Spread,
+            "WMMA" | "SWMMAC" => Family::Spread,
             _ => return None,
         };
         let sum = Element::named(isa, words.next()?, true)?;
@@ -58,7 +58,7 @@ impl Product {
         let (depth, attached) = rest.split_at(rest.find(char::is_alphabetic).unwrap_or(rest.len()));
         let first = if attached.is_empty() { words.next()? } else { attached };
         let second = words.next().filter(|word| word.ends_with('8')).unwrap_or(first);
-        let has_any_format = first == "F8F6F4";
+        let has_any_format = row.is(Traits::ANY_FORMAT);
         let factor = |word, slot, format| match has_any_format {
             true => [E4M3, E5M2, E2M3, E3M2, E2M1].get(instruction[format] as usize).copied().map(Element::Float),
             false => Element::named(isa, word, instruction.flag(Neg, slot)),
@@ -67,8 +67,19 @@ impl Product {
         let (side, depth, lanes): (usize, _, _) = (side.parse().ok()?, depth.parse().ok()?, isa.wave_size.into());
         let sums = (isa.width(instruction, Dst) * 32 / sum.bits()) as usize * lanes;
         let blocks = if family == Family::Mfma { sums / (side * side) } else { 1 };
-        let product = Self { family, side, depth, blocks, lanes, factors, sum, has_any_format, passes: 0 };
-        Some(Self { passes: product.count_passes(isa.generation()), ..product })
+        let product = Self {
+            family,
+            is_sparse: row.is(Traits::SPARSE),
+            side,
+            depth,
+            blocks,
+            lanes,
+            factors,
+            sum,
+            has_any_format,
+            passes: 0,
+        };
+        Some(Self { passes: product.count_passes(isa), ..product })
     }
 
     pub fn is_double(&self) -> bool {
@@ -79,14 +90,32 @@ impl Product {
         self.factors[0] == Element::Float(F32)
     }
 
-    fn count_passes(&self, generation: Generation) -> u64 {
+    fn count_passes(&self, isa: Isa) -> u64 {
         let (full, widest) = (self.side as u64 / 2, self.factors[0].bits().max(self.factors[1].bits()));
         match self.family {
-            Family::Replicated => if widest == 4 { 4 } else { 8 },
-            Family::Spread => if widest == 16 { 4 } else { 2 },
+            Family::Replicated => {
+                if widest == 4 {
+                    4
+                } else {
+                    8
+                }
+            }
+            Family::Spread => {
+                if widest == 16 {
+                    4
+                } else {
+                    2
+                }
+            }
             _ if self.is_double() && self.side == 4 => 4,
-            _ if self.is_double() && generation > Generation::Gfx942 => 16,
-            _ if generation < Generation::Gfx942 || self.blocks > 1 || self.is_double() || self.has_single_factors() => full,
+            _ if self.is_double() && isa.supports(Features::CDNA4) => 16,
+            _ if isa.generation() < Generation::Gfx942
+                || self.blocks > 1
+                || self.is_double()
+                || self.has_single_factors() =>
+            {
+                full
+            }
             _ if self.has_any_format && widest == 8 => full,
             _ => full / 2,
         }
@@ -140,12 +169,13 @@ impl Product {
     }
 
     fn broadcasts(&self) -> bool {
-        self.family == Family::Mfma && !self.has_any_format && !self.is_double()
+        self.family == Family::Mfma && !self.is_sparse && !self.has_any_format && !self.is_double()
     }
 
     /// Whether a modifier changes the sign of the operand's `item`.
     fn negates(&self, instruction: &Instruction, slot: Slot, item: usize) -> bool {
         match self.sum {
+            _ if self.is_sparse && slot == Src2 => false,
             Element::Integer { .. } => false,
             _ if self.is_wmma() => instruction.flag(if slot != Src2 && item % 2 == 1 { NegHi } else { Neg }, slot),
             _ => self.is_double() && instruction.flag(Blgp, slot),
@@ -180,7 +210,8 @@ impl Wave<'_> {
         let element = product.factors[usize::from(slot == Src1)];
         let blocks = if product.family == Family::Replicated { product.lanes / 16 } else { product.blocks };
         let value = |(lane, item): Place| {
-            let value = element.decode(self.field(instruction, slot, lane, (item as u32 * element.bits(), element.bits())));
+            let value =
+                element.decode(self.field(instruction, slot, lane, (item as u32 * element.bits(), element.bits())));
             if product.negates(instruction, slot, item) { -value } else { value }
         };
         let mut values = Vec::with_capacity(blocks * product.side * product.depth);
@@ -191,12 +222,14 @@ impl Wave<'_> {
                     value(place((block >> instruction[Cbsz] << instruction[Cbsz]) + instruction[Abid] as usize, k))
                 }
                 (Src1, (lane, item)) if product.broadcasts() => value((lane_by_pattern(instruction[Blgp], lane), item)),
-                (Src0, (lane, item)) if product.family == Family::Sparse => {
+                (Src0, (lane, item)) if product.is_sparse => {
                     // Two bits for each stored element give its place among its four.
-                    let width = 128 / element.bits();
-                    let set = if instruction[Cbsz] == 0 { instruction[Abid] as u32 % (32 / width) } else { 0 };
+                    let width = (product.depth * product.side / product.lanes).max(8) as u32;
+                    let set = if instruction[Cbsz] == 0 { instruction[Abid] | instruction[OpSel] } else { 0 };
+                    let set = set as u32 % (32 / width);
                     let places = self.field(instruction, Src2, lane, (set * width, width));
-                    let stored = (item / 4 * 2..).take(2).filter(|stored| places as usize >> (2 * stored) & 3 == item % 4);
+                    let stored =
+                        (item / 4 * 2..).take(2).filter(|stored| places as usize >> (2 * stored) & 3 == item % 4);
                     stored.map(|stored| value((lane, stored))).sum()
                 }
                 (_, place) => value(place),
@@ -212,11 +245,12 @@ impl Wave<'_> {
             return Err(format!("cbsz or abid leads beyond the {blocks} block(s)"));
         }
         let [a, b] = [Src0, Src1].map(|slot| self.factor(instruction, product, slot));
-        let addend = if product.family == Family::Sparse { Dst } else { Src2 };
+        let addend = if product.is_sparse { Dst } else { Src2 };
         let places = || (0..lanes).flat_map(|lane| (0..blocks * side * side / lanes).map(move |item| (lane, item)));
         let result = |(lane, item): Place| {
             let (block, row, column) = product.sum_at((lane, item));
-            let mut c = sum.decode(self.field(instruction, addend, lane, (product.sum_offset(instruction, item), sum.bits())));
+            let mut c =
+                sum.decode(self.field(instruction, addend, lane, (product.sum_offset(instruction, item), sum.bits())));
             c = if product.is_wmma() && instruction.flag(NegHi, Src2) { c.abs() } else { c };
             c = if product.negates(instruction, Src2, item) { -c } else { c };
             let terms = a[(block * side + row) * depth..][..depth].iter().zip(&b[(block * side + column) * depth..]);

@@ -1,9 +1,9 @@
 //! The scalar unit: arithmetic, branches and the wave's state.
 
-use tercet_amdgpu_isa::Slot::{Dst, Src0, Src1};
+use tercet_amdgpu_isa::Slot::{self, Dst, Src0, Src1};
 use tercet_amdgpu_isa::{Format, Generation, Instruction, Modifier, Op, Operand, Traits, Type, WaitCounts, reg};
 
-use super::arithmetic::{Function, Input, Output};
+use super::arithmetic::{Function, Input, Output, float_format};
 use super::step::Step;
 use super::waits::Queue;
 use super::wave::{State, Wave};
@@ -11,11 +11,16 @@ use super::{Result, extend, truncate, unsupported};
 use crate::float::{F32, Rounding};
 
 const DEALLOCATE_VGPRS: u16 = 3;
+const GROUP_BARRIER: u16 = u16::MAX;
 
 impl Wave<'_> {
     pub fn scalar(&mut self, step: &Step) -> Result<()> {
         let (instruction, function) = &step.parts[0];
         if let Some(function) = function {
+            if instruction.row().types.iter().any(|kind| kind.is_float()) {
+                self.compute_floats(instruction, *function);
+                return Ok(());
+            }
             return self.compute(instruction, *function);
         }
         let immediate = instruction[Modifier::Immediate] as u16;
@@ -36,7 +41,29 @@ impl Wave<'_> {
                 self.pc = source;
             }
             Op::S_ENDPGM => self.state = State::Ended,
-            Op::S_BARRIER => self.state = State::AtBarrier,
+            Op::S_BARRIER => {
+                self.signal_barrier()?;
+                self.state = State::AtBarrier;
+            }
+            Op::S_BARRIER_SIGNAL if source as u16 == GROUP_BARRIER => self.signal_barrier()?,
+            Op::S_BARRIER_WAIT if immediate == GROUP_BARRIER => {
+                self.arrival.ok_or("the barrier can never be met: the wave has not signalled it")?;
+                self.state = State::AtBarrier;
+            }
+            Op::S_WAIT_LOADCNT => self.wait_for(Queue::VectorMemory, immediate),
+            Op::S_WAIT_STORECNT => self.wait_for(Queue::Store, immediate),
+            Op::S_WAIT_DSCNT => self.wait_for(Queue::Lds, immediate),
+            Op::S_WAIT_KMCNT => self.wait_for(Queue::Scalar, immediate),
+            Op::S_WAIT_LOADCNT_DSCNT | Op::S_WAIT_STORECNT_DSCNT => {
+                let is_load = instruction.op == Op::S_WAIT_LOADCNT_DSCNT;
+                self.wait_for(if is_load { Queue::VectorMemory } else { Queue::Store }, immediate >> 8 & 63);
+                self.wait_for(Queue::Lds, immediate & 63);
+            }
+            Op::S_WAIT_IDLE => {
+                self.wait(WaitCounts { vm: 0, exp: 0, lgkm: 0 });
+                self.wait_for(Queue::Store, 0);
+            }
+            Op::S_WAIT_SAMPLECNT | Op::S_WAIT_BVHCNT | Op::S_WAIT_EXPCNT | Op::S_SLEEP_VAR => {}
             Op::S_TRAP | Op::S_SETHALT => return Err("the kernel traps".into()),
             Op::S_WAITCNT => self.wait(WaitCounts::decode(self.isa, immediate)),
             Op::S_WAITCNT_VMCNT => self.wait(WaitCounts { vm: immediate as u8, ..counts }),
@@ -62,7 +89,7 @@ impl Wave<'_> {
                 );
             }
             Op::S_SET_GPR_IDX_OFF => self.indexed = None,
-            Op::S_SENDMSG if immediate == DEALLOCATE_VGPRS && self.isa.generation() == Generation::Gfx11 => {}
+            Op::S_SENDMSG if immediate == DEALLOCATE_VGPRS && self.isa.generation() >= Generation::Gfx11 => {}
             Op::S_WAITCNT_VSCNT => self.wait_for(Queue::Store, immediate),
             Op::S_NOP | Op::S_WAITCNT_EXPCNT | Op::S_WAITCNT_DEPCTR | Op::S_DELAY_ALU => {}
             Op::S_CLAUSE | Op::S_INST_PREFETCH | Op::S_ICACHE_INV | Op::S_SLEEP | Op::S_SETPRIO => {}
@@ -86,6 +113,34 @@ impl Wave<'_> {
         };
         let at = u32::from(immediate >> 6 & 31);
         Ok((register, at, (truncate(u64::MAX, u32::from(immediate >> 11) + 1) << at) as u32))
+    }
+
+    /// A barrier is met in two steps: the wave says that it has arrived, and then waits for the others.
+    fn signal_barrier(&mut self) -> Result<()> {
+        match self.arrival.replace(self.clock.now) {
+            Some(_) => Err("the wave signals the barrier twice, with no wait between".into()),
+            None => Ok(()),
+        }
+    }
+
+    fn compute_floats(&mut self, instruction: &Instruction, function: Function) {
+        let (row, sources) = (instruction.row(), Slot::SOURCES.map(|slot| self.source(instruction, slot, 0, false)));
+        let kind = row.type_of(Src0);
+        let input = Input {
+            n: sources.map(|source| source.0),
+            x: sources.map(|source| source.1),
+            bits: kind.bits(64),
+            signed: kind.is_signed(),
+            format: float_format(kind),
+            rounding: self.rounding(kind),
+            flag: self.scc,
+            lane: 0,
+            truth_table: 0,
+        };
+        match function(&input) {
+            Output::Flag(flag) => self.scc = flag,
+            output => self.write(instruction[Dst], row.type_of(Dst), 0, self.finish(instruction, output).0),
+        }
     }
 
     fn compute(&mut self, instruction: &Instruction, function: Function) -> Result<()> {
@@ -121,6 +176,7 @@ impl Wave<'_> {
             rounding: Rounding::NearestEven,
             flag: self.scc,
             lane: 0,
+            truth_table: 0,
         };
         let (result, scc) = match function(&input) {
             Output::Integer(exact) if row.name().contains("_ADD") || row.name().starts_with("S_SUB") => {

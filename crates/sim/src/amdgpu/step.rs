@@ -7,6 +7,7 @@ use tercet_amdgpu_isa::{Decoded, Features, Format, Instruction, Isa, Modifier, O
 use super::arithmetic::{self, Function};
 use super::hazards::Exposure;
 use super::matrix::Product;
+use super::narrow::Narrow;
 use super::timing::Cost;
 
 /// All registers share one numbering: the scalar ones, then these.
@@ -29,7 +30,8 @@ pub fn register_name(register: u32) -> String {
         (ACCUMULATORS.., number) => format!("a{number}"),
         (VGPRS.., number) => format!("v{number}"),
         (_, number @ ..reg::VCC) => format!("s{number}"),
-        (_, ..reg::M0) => "vcc".into(),
+        (_, ..reg::TTMP) => "vcc".into(),
+        (_, number @ ..reg::M0) => format!("ttmp{}", number - reg::TTMP),
         (_, reg::M0) => "m0".into(),
         (_, ..reg::FLAT_SCRATCH) => "exec".into(),
         _ => "flat_scratch".into(),
@@ -53,6 +55,7 @@ pub struct Step {
     pub reads: Vec<Span>,
     pub writes: Vec<Span>,
     pub product: Option<Product>,
+    pub narrow: Option<Narrow>,
     pub exposures: Vec<Exposure>,
     pub cost: Cost,
 }
@@ -62,7 +65,18 @@ impl Step {
         let parts = [first].into_iter().chain(second).map(|part| (part, arithmetic::function(part.row()))).collect();
         let product = Product::of(isa, &first);
         let cost = Cost::of(isa, &first, product.as_ref());
-        let mut step = Self { isa, address, length, parts, reads: vec![], writes: vec![], product, exposures: vec![], cost };
+        let mut step = Self {
+            isa,
+            address,
+            length,
+            parts,
+            reads: vec![],
+            writes: vec![],
+            product,
+            narrow: Narrow::of(isa, &first),
+            exposures: vec![],
+            cost,
+        };
         [first].iter().chain(&second).for_each(|part| step.add_spans(part));
         step.exposures = Exposure::all(&step);
         step
@@ -84,7 +98,7 @@ impl Step {
             let registers = first..first + self.isa.width(instruction, slot);
             let span = || Span { registers: registers.clone(), halves: halves.clone(), slot: Some(slot) };
             let is_result = matches!(slot, Slot::Dst | Slot::Sdst);
-            self.writes.extend(is_result.then(span));
+            self.writes.extend((is_result || slot == Slot::Src0 && row.is(Traits::SWAPS)).then(span));
             self.reads.extend((!is_result || row.is(Traits::TIED)).then(span));
         }
         let mask_width = u32::from(self.isa.wave_size) / 32;

@@ -58,7 +58,10 @@ impl Cost {
         let (row, machine, is_rdna) = (instruction.row(), machine(isa), isa.supports(Features::WAVE32));
         let halves = if is_rdna { u64::from(isa.wave_size) / 32 } else { 1 };
         let vector = machine.issue * halves;
-        let is_long_product = matches!(row.op, Op::V_MUL_LO_U32 | Op::V_MUL_HI_U32 | Op::V_MUL_HI_I32 | Op::V_MAD_U64_U32 | Op::V_MAD_I64_I32);
+        let is_long_product = matches!(
+            row.op,
+            Op::V_MUL_LO_U32 | Op::V_MUL_HI_U32 | Op::V_MUL_HI_I32 | Op::V_MAD_U64_U32 | Op::V_MAD_I64_I32
+        );
         let slowness = match () {
             _ if row.types.contains(&Type::F64) && !isa.supports(Features::UNIFIED_REGISTERS) => 16,
             _ if is_long_product => 4,
@@ -66,14 +69,18 @@ impl Cost {
         };
         let (unit, issue, occupancy, latency) = match product {
             // WMMA runs on the vector unit; MFMA has one beside it.
-            Some(product) => (if is_rdna { Unit::Vector } else { Unit::Matrix }, vector, 4 * product.passes, 4 * product.passes),
+            Some(product) => {
+                (if is_rdna { Unit::Vector } else { Unit::Matrix }, vector, 4 * product.passes, 4 * product.passes)
+            }
             // These are read beside the instruction that follows.
             None if matches!(row.op, Op::S_DELAY_ALU | Op::S_CLAUSE) => (Unit::Scalar, 0, 0, 0),
             None if row.format.is_scalar_alu() => (Unit::Scalar, machine.issue, 0, machine.scalar),
             None if row.is(Traits::TRANSCENDENTAL) => {
                 (if is_rdna { Unit::Transcendental } else { Unit::Vector }, vector, 4 * vector, machine.transcendental)
             }
-            None if row.format.is_vector_alu() => (Unit::Vector, vector, slowness * vector, machine.vector + (slowness - 1) * vector),
+            None if row.format.is_vector_alu() => {
+                (Unit::Vector, vector, slowness * vector, machine.vector + (slowness - 1) * vector)
+            }
             None => (Unit::Memory, vector, 0, 0),
         };
         Self { unit, issue, occupancy, latency }
@@ -110,8 +117,13 @@ impl Clock {
             return;
         }
         let sources = step.reads.iter().flat_map(|span| span.registers.clone());
-        let start = sources.map(|register| self.ready[register as usize]).fold(self.now.max(self.units_free[unit as usize]), u64::max);
-        step.writes.iter().flat_map(|span| span.registers.clone()).for_each(|register| self.ready[register as usize] = start + latency);
+        let start = sources
+            .map(|register| self.ready[register as usize])
+            .fold(self.now.max(self.units_free[unit as usize]), u64::max);
+        step.writes
+            .iter()
+            .flat_map(|span| span.registers.clone())
+            .for_each(|register| self.ready[register as usize] = start + latency);
         self.units_free[unit as usize] = start + occupancy;
         self.now = start + issue;
         self.busy += issue;

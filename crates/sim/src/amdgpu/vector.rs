@@ -27,7 +27,7 @@ fn selection(selector: i32) -> (u32, u32) {
     }
 }
 
-fn insert(word: u64, value: u64, (at, width): (u32, u32)) -> u64 {
+pub fn insert(word: u64, value: u64, (at, width): (u32, u32)) -> u64 {
     word & !(truncate(u64::MAX, width) << at) | truncate(value, width) << at
 }
 
@@ -54,6 +54,9 @@ impl Wave<'_> {
         check_banks(step)?;
         if let Some(product) = &step.product {
             return self.multiply(step.first(), product);
+        }
+        if let Some(narrow) = &step.narrow {
+            return self.narrow(step.first(), narrow);
         }
         let (first, Some(function)) = &step.parts[0] else { return self.move_across_lanes(step.first()) };
         let results = self.evaluate(first, *function)?;
@@ -103,12 +106,12 @@ impl Wave<'_> {
         self.mode >> (at + if matches!(kind, Type::F32 | Type::K32) { 0 } else { 2 }) & 3
     }
 
-    fn rounding(&self, kind: Type) -> Rounding {
+    pub fn rounding(&self, kind: Type) -> Rounding {
         [Rounding::NearestEven, Rounding::Up, Rounding::Down, Rounding::TowardZero][self.mode_bits(kind, 0) as usize]
     }
 
     /// A source's bits and value, for the low or the high half of a packed instruction.
-    fn source(&self, instruction: &Instruction, slot: Slot, lane: usize, high: bool) -> (i128, f64) {
+    pub fn source(&self, instruction: &Instruction, slot: Slot, lane: usize, high: bool) -> (i128, f64) {
         let row = instruction.row();
         let from = if slot == Src2 && row.is(Traits::TIED) { Dst } else { slot };
         let whole = row.type_of(from);
@@ -140,7 +143,7 @@ impl Wave<'_> {
     }
 
     /// A result's bits, and its flag.
-    fn finish(&self, instruction: &Instruction, output: Output) -> (u64, bool) {
+    pub fn finish(&self, instruction: &Instruction, output: Output) -> (u64, bool) {
         let row = instruction.row();
         let kind = row.type_of(Dst).element();
         let width = kind.bits(64);
@@ -170,7 +173,7 @@ impl Wave<'_> {
     }
 
     /// Merges a narrow result with what its register held.
-    fn place(&self, instruction: &Instruction, value: u64, lane: usize) -> u64 {
+    pub fn place(&self, instruction: &Instruction, value: u64, lane: usize) -> u64 {
         let row = instruction.row();
         let old = || self.read(instruction[Dst], Type::U32, lane);
         let is_half = row.type_of(Dst).is_half();
@@ -220,6 +223,7 @@ impl Wave<'_> {
                     rounding: self.rounding(kind),
                     flag: flags >> lane & 1 != 0,
                     lane,
+                    truth_table: instruction[TruthTable] as u8,
                 };
                 self.finish(&instruction, function(&input))
             };

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use tercet_amdgpu_isa::WaitCounts;
+use tercet_amdgpu_isa::{Features, WaitCounts};
 
 use super::Result;
 use super::step::{REGISTERS, Span, Step, register_name};
@@ -20,8 +20,14 @@ pub enum Queue {
     Store,
 }
 
-const QUEUES: [(Queue, &str); 5] =
-    [(Queue::VectorMemory, "vmcnt"), (Queue::Lds, "lgkmcnt"), (Queue::Scalar, "lgkmcnt"), (Queue::StoreData, "expcnt"), (Queue::Store, "vscnt")];
+/// Each with its counter's name before gfx12, and from then on.
+const QUEUES: [(Queue, [&str; 2]); 5] = [
+    (Queue::VectorMemory, ["vmcnt", "loadcnt"]),
+    (Queue::Lds, ["lgkmcnt", "dscnt"]),
+    (Queue::Scalar, ["lgkmcnt", "kmcnt"]),
+    (Queue::StoreData, ["expcnt", "expcnt"]),
+    (Queue::Store, ["vscnt", "storecnt"]),
+];
 /// No counter tells more operations apart.
 const DEEPEST: usize = 64;
 
@@ -54,6 +60,11 @@ impl Waits {
         }
     }
 
+    /// How many of the queue's operations have been issued, and how many of those have surely finished.
+    pub fn progress(&self, queue: Queue) -> (u64, u64) {
+        (self.issued[queue as usize], self.finished[queue as usize])
+    }
+
     /// `own` is the queue that the instruction's results come back through, behind those already in it.
     pub fn check(&self, step: &Step, own: Option<Queue>) -> Result<()> {
         if self.issued[..Queue::Store as usize] == self.finished[..Queue::Store as usize] {
@@ -68,6 +79,7 @@ impl Waits {
                         QUEUES.iter().find(|entry| is_late(entry.0) && Some(entry.0) != harmless)
                     {
                         let name = register_name(register);
+                        let counter = counter[usize::from(step.isa.supports(Features::SPLIT_COUNTERS))];
                         return Err(format!("{name} is {verb} before the wait for its memory access ({counter})"));
                     }
                 }

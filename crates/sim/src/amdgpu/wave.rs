@@ -1,5 +1,6 @@
 //! A wave's registers, and the execution of one instruction.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use tercet_amdgpu_isa::{Features, Format, Isa, Operand, Type, reg};
@@ -9,6 +10,7 @@ use super::descriptor::Descriptor;
 use super::hazards::History;
 use super::step::{ACCUMULATORS, Step, VGPRS, register};
 use super::timing::Clock;
+use super::transfer::Transfer;
 use super::waits::Waits;
 use super::{Result, truncate};
 use crate::memory::Noise;
@@ -24,6 +26,8 @@ pub struct Wave<'a> {
     pub descriptor: &'a Descriptor,
     pub isa: Isa,
     pub state: State,
+    /// The cycle at which it signalled the barrier, until that is met.
+    pub arrival: Option<u64>,
     pub pc: u64,
     pub scc: bool,
     pub mode: u32,
@@ -36,6 +40,7 @@ pub struct Wave<'a> {
     pub scratch_address: u64,
     pub scratch: Vec<Vec<u8>>,
     pub waits: Waits,
+    pub transfers: VecDeque<Transfer>,
     pub clock: Clock,
     history: History,
 }
@@ -49,6 +54,7 @@ impl<'a> Wave<'a> {
             descriptor,
             isa: descriptor.isa,
             state: State::Running,
+            arrival: None,
             pc: descriptor.entry,
             scc: noise.word() & 1 != 0,
             mode: descriptor.mode,
@@ -60,6 +66,7 @@ impl<'a> Wave<'a> {
             scratch_address,
             scratch,
             waits: Waits::new(),
+            transfers: VecDeque::new(),
             clock: Clock::new(),
             history: History::default(),
         }
@@ -137,7 +144,9 @@ impl<'a> Wave<'a> {
         self.clock.issue(step);
         self.pc = step.end();
         match step.first().row().format {
-            format if format.is_scalar_alu() => self.waits.check(step, None).and_then(|()| self.scalar(step)),
+            format if format.is_scalar_alu() => {
+                self.waits.check(step, None).and_then(|()| self.scalar(step)).map(|()| self.land_transfers(memory))
+            }
             format if format.is_vector_alu() => self.waits.check(step, None).and_then(|()| self.vector(step)),
             Format::Smem => self.scalar_load(step, memory),
             _ => self.access(step, memory),

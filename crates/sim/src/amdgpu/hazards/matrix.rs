@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use tercet_amdgpu_isa::Generation::{self, *};
 use tercet_amdgpu_isa::Slot::{Dst, Src0, Src1, Src2};
-use tercet_amdgpu_isa::Features;
+use tercet_amdgpu_isa::{Features, Isa};
 
 use super::overlap;
 use crate::amdgpu::Result;
-use crate::amdgpu::matrix::{Family, Product};
+use crate::amdgpu::matrix::Product;
 use crate::amdgpu::step::{Span, Step};
 
 const LONGEST: u64 = 20;
@@ -47,9 +47,9 @@ enum Use {
 }
 
 /// The wait states that `how` needs after `first`; `then` is the later instruction, if that is a product too.
-fn distance(generation: Generation, first: &Product, how: Use, then: Option<&Product>) -> u64 {
+fn distance(isa: Isa, first: &Product, how: Use, then: Option<&Product>) -> u64 {
     use Use::*;
-    let (passes, is_gfx950) = (first.passes, generation > Gfx942);
+    let (passes, generation, is_gfx950) = (first.passes, isa.generation(), isa.supports(Features::CDNA4));
     if generation == Gfx908 {
         return match how {
             Accumulates | StoresResult => 0,
@@ -69,7 +69,13 @@ fn distance(generation: Generation, first: &Product, how: Use, then: Option<&Pro
         (Pipe::Double | Pipe::Single, AddsToPartOfResult) if next == Some(Pipe::Wide) => 0,
         (Pipe::Double | Pipe::Single, OverwritesAddend) => 0,
         (Pipe::Double, AddsToPartOfResult) => passes + u64::from(passes > 4),
-        (Pipe::Double, StoresResult) => if passes == 4 { 9 } else { 18 },
+        (Pipe::Double, StoresResult) => {
+            if passes == 4 {
+                9
+            } else {
+                18
+            }
+        }
         (Pipe::Double, _) if passes == 4 => 6,
         (Pipe::Double, OverwritesResult) => 11,
         (Pipe::Double, _) => passes + 3,
@@ -88,7 +94,7 @@ fn touches(spans: &[Span], registers: &Range<u32>) -> bool {
 }
 
 fn addend(step: &Step) -> Range<u32> {
-    let is_sparse = step.product.as_ref().is_some_and(|product| product.family == Family::Sparse);
+    let is_sparse = step.product.as_ref().is_some_and(|product| product.is_sparse);
     step.registers(if is_sparse || step.registers(Src2).is_empty() && is_dot(step) { Dst } else { Src2 })
 }
 
@@ -102,7 +108,7 @@ fn multiplies(step: &Step, registers: &Range<u32>) -> bool {
 
 /// The greatest distance that `step` must keep from `earlier`, and why.
 fn needs(earlier: &Step, step: &Step) -> Option<(u64, Use)> {
-    let (result, generation) = (earlier.registers(Dst), step.isa.generation());
+    let result = earlier.registers(Dst);
     let is_alu = step.first().row().format.is_vector_alu();
     let Some(first) = &earlier.product else {
         // A dot product forwards its result only to the addend of another like it.
@@ -124,7 +130,7 @@ fn needs(earlier: &Step, step: &Step) -> Option<(u64, Use)> {
         ],
     };
     let found = uses.iter().filter(|(_, applies)| *applies);
-    found.map(|&(how, _)| (distance(generation, first, how, step.product.as_ref()), how)).max_by_key(|need| need.0)
+    found.map(|&(how, _)| (distance(step.isa, first, how, step.product.as_ref()), how)).max_by_key(|need| need.0)
 }
 
 /// The products that a wave has issued lately, each with the count of wait states just after it.
@@ -140,7 +146,9 @@ impl Pipeline {
         for (earlier, time) in self.0.iter().rev() {
             if let Some((needed, how)) = needs(earlier, step).filter(|need| need.0 > now - time) {
                 let (text, passed) = (earlier.text(), now - time);
-                return Err(format!("hazard: it needs {needed} wait state(s) after `{text}`, but has {passed} ({how:?})"));
+                return Err(format!(
+                    "hazard: it needs {needed} wait state(s) after `{text}`, but has {passed} ({how:?})"
+                ));
             }
         }
         if step.product.is_some() || step.isa.supports(Features::UNIFIED_REGISTERS) && is_dot(step) {
@@ -157,7 +165,10 @@ impl Pipeline {
         let before = self.0.pop_front();
         if step.product.is_some() {
             if let Some((earlier, _)) = before.filter(|(earlier, _)| multiplies(step, &earlier.registers(Dst))) {
-                return Err(format!("hazard: it needs a vector instruction, such as `v_nop`, after `{}`", earlier.text()));
+                return Err(format!(
+                    "hazard: it needs a vector instruction, such as `v_nop`, after `{}`",
+                    earlier.text()
+                ));
             }
             self.0.push_back((Rc::clone(step), 0));
         }

@@ -50,6 +50,8 @@ enum Event {
     AccumulatorWriteReads,
     AccumulatorReadWrites,
     MemoryReads,
+    SwapReads,
+    LoadToLdsReadsM0,
 }
 
 struct Hazard {
@@ -90,6 +92,8 @@ const HAZARDS: &[Hazard] = &[
     hazard(ValuWritesVgpr,        LaneReadReads,        1, Gfx942..=Gfx942),
     hazard(ValuWritesPartOfVgpr,  ValuReads,            1, Gfx942..=Gfx942),
     hazard(ValuWritesPartOfVgpr,  ValuWritesPartOfVgpr, 1, Gfx942..=Gfx942),
+    hazard(ValuWritesVgpr,        SwapReads,            2, Gfx942..=Gfx942),
+    hazard(SaluWrites,            LoadToLdsReadsM0,     1, Gfx9..=Gfx942),
     hazard(TranscendentalWrites,  OrdinaryValuReads,    1, Gfx942..=Gfx942),
 ];
 
@@ -117,7 +121,8 @@ impl Event {
         let reads_lane = matches!(row.op, Op::V_READLANE_B32 | Op::V_READFIRSTLANE_B32);
         let is_partial = instruction.encoding == Encoding::Sdwa && instruction[Modifier::DstSel] != 6
             || instruction.flag(Modifier::OpSel, Slot::Dst)
-            || row.is(Traits::HIGH);
+            || row.is(Traits::HIGH)
+            || row.is(Traits::SETS_BYTE) && instruction[Modifier::ByteSelect] != 0;
         let is_wide_store = row.format.is_vector_memory()
             && matches!(row.type_of(Slot::Src1), Type::B96 | Type::B128)
             && !matches!(instruction[Slot::Src3], Operand::Scalar(_));
@@ -137,7 +142,11 @@ impl Event {
             ScalarLoadReads if row.format == Format::Smem => reads(SCALAR),
             LaneSelectReads if matches!(row.op, Op::V_READLANE_B32 | Op::V_WRITELANE_B32) => source(Slot::Src1),
             LaneReadReads if reads_lane => source(Slot::Src0),
-            LaneAccessReadsExec if reads_lane || row.op == Op::V_WRITELANE_B32 => one(reg::EXEC.into()),
+            LaneAccessReadsExec
+                if reads_lane || row.is(Traits::SWAPS | Traits::CONVERGENT) || row.op == Op::V_WRITELANE_B32 =>
+            {
+                one(reg::EXEC.into())
+            }
             DivFmasReadsVcc if valu && row.is(Traits::READS_VCC) => one(reg::VCC.into()),
             DppReads if instruction.encoding == Encoding::Dpp => [source(Slot::Src0), one(reg::EXEC.into())].concat(),
             MovrelReadsM0 if row.format.is_scalar_alu() && row.is(Traits::READS_M0) => one(reg::M0.into()),
@@ -148,6 +157,8 @@ impl Event {
             AccumulatorWriteReads if row.op == Op::V_ACCVGPR_WRITE_B32 => reads(VECTOR),
             AccumulatorReadWrites if row.op == Op::V_ACCVGPR_READ_B32 => writes(VECTOR),
             MemoryReads if row.format.is_vector_memory() || row.format == Format::Ds => reads(VECTOR),
+            SwapReads if row.is(Traits::SWAPS | Traits::CONVERGENT) => reads(VECTOR),
+            LoadToLdsReadsM0 if row.is(Traits::TO_LDS) => one(reg::M0.into()),
             _ => Vec::new(),
         }
     }

@@ -56,10 +56,19 @@ impl Forwarding {
         if !is_vector && reads & self.by_vector != 0 {
             self.by_vector = 0;
         }
-        let stale = reads & if is_vector { self.by_scalar | self.by_vector } else if only_masks { self.by_scalar } else { 0 };
+        let stale = reads
+            & if is_vector {
+                self.by_scalar | self.by_vector
+            } else if only_masks {
+                self.by_scalar
+            } else {
+                0
+            };
         if stale != 0 {
             let name = register_name(stale.trailing_zeros());
-            return Err(format!("hazard: it needs `s_waitcnt_depctr` after the write of {name}, which the vector unit had read"));
+            return Err(format!(
+                "hazard: it needs `s_waitcnt_depctr` after the write of {name}, which the vector unit had read"
+            ));
         }
         if is_vector && only_masks {
             let is_mask = |span: &&Span| span.slot.is_none_or(|slot| row.type_of(slot) == Type::Mask);
