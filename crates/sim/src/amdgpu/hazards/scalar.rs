@@ -48,6 +48,10 @@ impl Forwarding {
             self.by_vector &= !(drained(VECTOR_WRITES_OF_VCC, VCC) | drained(VECTOR_WRITES_OF_SGPRS, !VCC));
             return Ok(());
         }
+        // Compilers do not follow a mask across a call or a return.
+        if only_masks && matches!(row.op, Op::S_SWAPPC_B64 | Op::S_SETPC_B64) {
+            *self = Self::default();
+        }
         // A memory instruction that reads an SGPR waits for all writes, and so does a scalar one for the vector unit's.
         let is_memory = row.format == Format::Smem || row.format.is_vector_memory();
         if self.since_write >= SETTLED || is_memory && reads != 0 {
