@@ -1,6 +1,7 @@
 //! `cargo xtask`: installs and drives the outside tools. It depends on no other crate of the workspace.
 
 mod bench;
+mod front_ends;
 mod process;
 mod selfhost;
 mod tools;
@@ -14,7 +15,10 @@ use process::{cargo, run};
 const USAGE: &str = "\
 Usage: cargo xtask <task>
 
-  test [FILTER]   install missing tools, then run rustfmt, clippy and the tests
+  test [FILTER]   install missing tools, then run rustfmt, clippy, ruff and the tests
+  front-ends [ARGUMENT]...
+                  run only the tests of Triton and tinygrad; the arguments go to pytest, such as -k gfx942
+    --beside LLC    also print the estimated cycles of the AMDGPU code beside those of that compiler's
   gpu             run the NVPTX tests on an NVIDIA GPU (sm_90 or later) too, and compare with the simulator
   selfhost        compile tercet with tercet for AArch64, and compare that build's output with the host's;
                   TERCET_RUST may name the prefix of a Rust toolchain that has the AArch64 standard library
@@ -37,6 +41,7 @@ fn main() -> ExitCode {
 fn dispatch(arguments: &[String]) -> Result<()> {
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => test(rest),
+        Some(("front-ends", rest)) => front_ends::test(rest),
         Some(("gpu", [])) => gpu(),
         Some(("selfhost", [])) => selfhost::selfhost(),
         Some(("bench", rest)) => bench::bench(rest),
@@ -50,10 +55,13 @@ fn dispatch(arguments: &[String]) -> Result<()> {
 }
 
 fn test(arguments: &[String]) -> Result<()> {
-    tools::install_missing(&[tools::FOR_PROGRAMS, tools::FOR_PTX, tools::FOR_CHECKS])?;
+    tools::install_missing(&[tools::FOR_PROGRAMS, tools::FOR_PTX, tools::FOR_CHECKS, tools::FOR_FRONT_ENDS])?;
     run(cargo().args(["fmt", "--all", "--check"]))?;
+    front_ends::lint()?;
     run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
-    run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments))
+    let in_rust = run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments));
+    // A filter names tests in Rust.
+    in_rust.and(if arguments.is_empty() { front_ends::test(&[]) } else { Ok(()) })
 }
 
 fn gpu() -> Result<()> {

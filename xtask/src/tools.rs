@@ -19,13 +19,14 @@ enum Source {
     Rustup(&'static str),
     /// A package of PyPI, and the folder of the workspace that it goes into.
     PyPi(&'static str, &'static str),
+    PyPiWithDependencies(&'static str, &'static str),
 }
 
 const fn tool(sign: &'static str, source: Source) -> Tool {
     Tool { sign, source }
 }
 
-use Source::{Debian, PyPi, Rustup};
+use Source::{Debian, PyPi, PyPiWithDependencies, Rustup};
 
 /// What builds and runs programs for AArch64.
 pub const FOR_PROGRAMS: &[Tool] = &[
@@ -54,12 +55,26 @@ pub const FOR_CHECKS: &[Tool] = &[
     tool("cargo-clippy", Rustup("clippy")),
 ];
 
+/// The GPU front ends, and what runs and checks their tests.
+pub const FOR_FRONT_ENDS: &[Tool] = &[
+    tool("pip3", Debian("python3-pip")),
+    tool("triton-3.9.0.dist-info/RECORD", PyPi("triton==3.9.0", PYTHON_PACKAGES)),
+    tool("tinygrad-0.14.0.dist-info/RECORD", PyPi("tinygrad==0.14.0", PYTHON_PACKAGES)),
+    tool("numpy-2.4.6.dist-info/RECORD", PyPi("numpy==2.4.6", PYTHON_PACKAGES)),
+    tool("pytest-9.2.0.dist-info/RECORD", PyPiWithDependencies("pytest==9.2.0", PYTHON_PACKAGES)),
+    tool("execnet-2.1.2.dist-info/RECORD", PyPi("execnet==2.1.2", PYTHON_PACKAGES)),
+    tool("pytest_xdist-3.9.0.dist-info/RECORD", PyPi("pytest-xdist==3.9.0", PYTHON_PACKAGES)),
+    tool("bin/ruff", PyPi("ruff==0.17.8", RUFF)),
+];
+pub const PYTHON_PACKAGES: &str = "target/tools/front-ends";
+pub const RUFF: &str = "target/tools/ruff";
+
 impl Tool {
     fn is_installed(&self) -> bool {
         match self.source {
             // rustup puts a proxy on the `PATH` even for a component that it lacks.
             Rustup(_) => Command::new(self.sign).arg("--version").output().is_ok_and(|ran| ran.status.success()),
-            PyPi(_, folder) => workspace().join(folder).join(self.sign).is_file(),
+            PyPi(_, folder) | PyPiWithDependencies(_, folder) => workspace().join(folder).join(self.sign).is_file(),
             Debian(_) if Path::new(self.sign).is_absolute() => Path::new(self.sign).exists(),
             Debian(_) => env::split_paths(&env::var_os("PATH").unwrap_or_default())
                 .any(|folder| folder.join(self.sign).is_file()),
@@ -73,7 +88,7 @@ pub fn install_missing(groups: &[&[Tool]]) -> Result<()> {
     for tool in tools.clone().filter(|tool| !tool.is_installed()) {
         match tool.source {
             Debian(package) => packages.push(package),
-            PyPi(..) => {}
+            PyPi(..) | PyPiWithDependencies(..) => {}
             Rustup(component) => run(Command::new("rustup").args(["component", "add", component]))?,
         }
     }
@@ -81,12 +96,13 @@ pub fn install_missing(groups: &[&[Tool]]) -> Result<()> {
         install_from_debian(&packages).with_context(|| format!("cannot install {}", packages.join(", ")))?;
     }
     for tool in tools {
-        if let PyPi(package, folder) = tool.source
+        if let PyPi(package, folder) | PyPiWithDependencies(package, folder) = tool.source
             && !tool.is_installed()
         {
             run(Command::new("pip3")
-                .args(["install", "--quiet", "--no-deps", "--upgrade", package, "--target"])
-                .arg(workspace().join(folder)))?;
+                .args(["install", "--quiet", "--no-compile", "--upgrade", package, "--target"])
+                .arg(workspace().join(folder))
+                .args(matches!(tool.source, PyPi(..)).then_some("--no-deps")))?;
         }
         ensure!(tool.is_installed(), "{} is still missing after its package was installed", tool.sign);
     }
