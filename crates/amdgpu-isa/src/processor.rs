@@ -92,6 +92,8 @@ bitflags! {
         const SPLIT_COUNTERS = 1 << 27;
         /// A work-group's ids are in `ttmp9` and the halves of `ttmp7`.
         const GROUP_IDS_IN_TTMP = 1 << 28;
+        /// In waves of 32, the hardware must be asked to set up at least 16 SGPRs.
+        const SETS_UP_16_SGPRS = 1 << 29;
     }
 }
 
@@ -173,11 +175,13 @@ pub static PROCESSORS: &[Processor] = &[
     processor(&["gfx1035"], 0x3d, Gfx10_3),
     processor(&["gfx1036"], 0x45, Gfx10_3),
     processor(&["gfx10-3-generic"], 0x53, Gfx10_3),
-    processor(&["gfx1100"], 0x41, Gfx11).with(Features::TRANSCENDENTAL_USE_HAZARD),
+    processor(&["gfx1100"], 0x41, Gfx11).with(Features::TRANSCENDENTAL_USE_HAZARD).with(Features::SETS_UP_16_SGPRS),
     processor(&["gfx1101"], 0x46, Gfx11).with(Features::TRANSCENDENTAL_USE_HAZARD),
-    processor(&["gfx1102"], 0x47, Gfx11).with(Features::TRANSCENDENTAL_USE_HAZARD),
+    processor(&["gfx1102"], 0x47, Gfx11).with(Features::TRANSCENDENTAL_USE_HAZARD).with(Features::SETS_UP_16_SGPRS),
     processor(&["gfx1103"], 0x44, Gfx11).with(Features::TRANSCENDENTAL_USE_HAZARD),
-    processor(&["gfx11-generic"], 0x54, Gfx11).with(Features::TRANSCENDENTAL_USE_HAZARD),
+    processor(&["gfx11-generic"], 0x54, Gfx11)
+        .with(Features::TRANSCENDENTAL_USE_HAZARD)
+        .with(Features::SETS_UP_16_SGPRS),
     processor(&["gfx1150"], 0x43, Gfx11).in_next_column(),
     processor(&["gfx1151"], 0x4a, Gfx11).in_next_column(),
     processor(&["gfx1152"], 0x55, Gfx11).in_next_column(),

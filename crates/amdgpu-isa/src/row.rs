@@ -81,7 +81,7 @@ pub enum Type {
 }
 
 impl Type {
-    pub fn bits(self, wave_size: u8) -> u32 {
+    pub const fn bits(self, wave_size: u8) -> u32 {
         use Type::*;
         match self {
             None => 0,
@@ -95,7 +95,7 @@ impl Type {
             B256 => 256,
             B512 => 512,
             B1024 => 1024,
-            Mask => wave_size.into(),
+            Mask => wave_size as u32,
         }
     }
 
@@ -193,6 +193,10 @@ bitflags! {
         const UNPACKS = 1 << 33;
         /// Writes the byte that [`ByteSelect`](crate::Modifier::ByteSelect) names, and keeps the others.
         const SETS_BYTE = 1 << 34;
+        /// A dot product within each lane.
+        const DOT = 1 << 35;
+        /// Can be the first half of a VOPD pair, and has an opcode for that.
+        const LEADS_PAIR = 1 << 36;
     }
 }
 

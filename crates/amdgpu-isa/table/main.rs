@@ -92,7 +92,7 @@ impl Row {
         let encoded = |encodings: &[(&'static str, &'static str)]| {
             encodings.iter().map(|&(suffix, encoding)| (suffix, encoding, "Fixed")).collect()
         };
-        match self.format {
+        let mut variants: Vec<_> = match self.format {
             "Vop" if self.notes.contains(&"short") => encoded(&[("", "E32")]),
             "Vop" => encoded(&[
                 ("_e32", "E32"),
@@ -114,7 +114,9 @@ impl Row {
             "Global" => addressed(&[("", "Vector"), ("_SADDR", "Both")]),
             "Scratch" => addressed(&[("", "Vector"), ("_SADDR", "Scalar"), ("_SVS", "Both"), ("_ST", "Offset")]),
             _ => encoded(&[("", "Plain")]),
-        }
+        };
+        variants.extend(self.notes.contains(&"leads_pair").then_some(("_dual", "Dual", "Fixed")));
+        variants
     }
 
     fn properties(&self) -> String {

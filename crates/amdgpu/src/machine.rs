@@ -72,17 +72,6 @@ pub fn to_isa(register: PhysReg) -> isa::Operand {
     }
 }
 
-pub fn from_isa(operand: isa::Operand) -> Option<PhysReg> {
-    Some(match operand {
-        isa::Operand::Scalar(reg::NULL) => return None,
-        isa::Operand::Scalar(number @ reg::FLAT_SCRATCH..) => next(FLAT_SCRATCH, (number - reg::FLAT_SCRATCH).into()),
-        isa::Operand::Scalar(number) => s(number.into()),
-        isa::Operand::Vector(number) => v(number.into()),
-        isa::Operand::Accumulator(number) => a(number.into()),
-        _ => return None,
-    })
-}
-
 const fn class(name: &'static str, bank: u8, units: u8, align: u8) -> RegClass {
     RegClass { name, bank, units, align, unit_bytes: 4 }
 }

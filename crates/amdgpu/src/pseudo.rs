@@ -31,6 +31,8 @@ tercet_mir::opcodes! {
     G_LANE_COPY: CONVERGENT,
     /// `immediate address space`. Gives the upper half of the flat addresses at which that space appears.
     G_APERTURE,
+    /// `immediate number`. Gives what the hardware has left in that `ttmp` register.
+    G_TRAP_TEMPORARY,
     /// `address`, then the arguments in their registers. The results arrive in theirs.
     G_CALL: CALL | SIDE_EFFECTS | LOADS | STORES,
 

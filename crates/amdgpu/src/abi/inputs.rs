@@ -5,13 +5,13 @@
 use tercet_amdgpu_isa::Features;
 use tercet_codegen::Context;
 use tercet_ir::Type;
-use tercet_mir::generic::{ENTRY, G_ADDRSPACE_CAST};
-use tercet_mir::{Block, Function, Inst, Operand, PhysReg, Reg};
+use tercet_mir::generic::{COPY, ENTRY, G_ADDRSPACE_CAST, G_AND, G_ASSERT_ZEXT, G_LSHR};
+use tercet_mir::{Block, Function, Inst, Operand, PhysReg, Reg, ops};
 
 use self::Input::*;
 use crate::instruction::Operands;
 use crate::machine::{RETURN_ADDRESS, s, v};
-use crate::pseudo::G_INPUT;
+use crate::pseudo::{G_INPUT, G_TRAP_TEMPORARY};
 use crate::subtarget::Subtarget;
 
 /// A kernel gets the scalar ones in this order.
@@ -34,9 +34,11 @@ pub enum Input {
     /// In a kernel it only says that the hidden arguments are needed.
     HiddenArguments,
     ReturnAddress,
+    /// The wave's number in its work-group, on gfx12.
+    WaveId,
 }
 
-const ALL: [Input; 15] = [
+const ALL: [Input; 16] = [
     ScratchResource,
     Dispatch,
     Queue,
@@ -52,6 +54,7 @@ const ALL: [Input; 15] = [
     ItemZ,
     HiddenArguments,
     ReturnAddress,
+    WaveId,
 ];
 
 /// What a call passes on, where, and the attribute by which a callee declines it.
@@ -70,7 +73,7 @@ impl Input {
     fn words(self) -> u16 {
         match self {
             ScratchResource => 4,
-            GroupX | GroupY | GroupZ | WaveOffset | ItemX | ItemY | ItemZ => 1,
+            GroupX | GroupY | GroupZ | WaveOffset | ItemX | ItemY | ItemZ | WaveId => 1,
             _ => 2,
         }
     }
@@ -83,7 +86,10 @@ impl Input {
 
 /// A set of inputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Inputs(u16);
+pub struct Inputs(u32);
+
+/// In [`Inputs`]: unused SGPRs come before the work-group's ids, so that 16 are set up in all.
+const PADDED: u32 = 1 << 30;
 
 impl Inputs {
     pub fn has(self, input: Input) -> bool {
@@ -91,18 +97,21 @@ impl Inputs {
     }
 
     pub fn with(self, input: Input, wanted: bool) -> Self {
-        Self(self.0 | u16::from(wanted) << input as u16)
+        Self(self.0 | u32::from(wanted) << input as u16)
     }
 
     /// The SGPR in which a kernel finds an input, or would find it.
     pub fn place(self, input: Input) -> PhysReg {
-        s(ALL[..input as usize].iter().filter(|&&earlier| self.has(earlier)).map(|earlier| earlier.words()).sum())
+        let words = |some: &[Input]| some.iter().filter(|&&one| self.has(one)).map(|one| one.words()).sum::<u16>();
+        let is_padded = self.0 & PADDED != 0 && input as usize >= GroupX as usize;
+        let padding = if is_padded { 16u16.saturating_sub(words(&ALL[..WaveOffset as usize])) } else { 0 };
+        s(words(&ALL[..input as usize]) + padding)
     }
 
     /// Those that [`settle`] has recorded.
     pub fn of(f: &Function) -> Self {
         let last = entry(f).and_then(|entry| f.operands(entry).last());
-        Self(if let Some(&Operand::Imm(bits)) = last { bits as u16 } else { 0 })
+        Self(if let Some(&Operand::Imm(bits)) = last { bits as u32 } else { 0 })
     }
 }
 
@@ -139,12 +148,20 @@ pub fn settle(cx: &mut Context<'_>, subtarget: &Subtarget) {
     };
     // Whether there will be spills is not known yet, so a kernel always asks for the resource.
     let always = Inputs::default().with(ScratchResource, kernel && !subtarget.has_flat_stack()).with(GroupX, kernel);
-    let inputs = named.iter().filter(is_needed).fold(always, |inputs, named| inputs.with(named.2, true));
+    let mut inputs = named.iter().filter(is_needed).fold(always, |inputs, named| inputs.with(named.2, true));
+    if kernel && subtarget.supports(Features::SETS_UP_16_SGPRS) && subtarget.isa.wave_size == 32 {
+        inputs.0 |= PADDED;
+    }
     let mut operands = Operands::from_slice(f.operands(entry));
     for (inst, reg, input) in named {
         f.erase(inst);
         let place = match input {
             _ if f.is_unused(reg) => continue,
+            GroupX | GroupY | GroupZ | WaveId if subtarget.supports(Features::GROUP_IDS_IN_TTMP) => {
+                f.insert_after(entry);
+                read_trap_temporary(f, input, reg);
+                continue;
+            }
             ReturnAddress => RETURN_ADDRESS,
             ItemX if !kernel => PASSED_ITEMS,
             ItemX | ItemY | ItemZ => v(input as u16 - ItemX as u16),
@@ -153,8 +170,26 @@ pub fn settle(cx: &mut Context<'_>, subtarget: &Subtarget) {
         };
         operands.push(Operand::fixed_def(reg, place));
     }
-    operands.push(Operand::Imm(inputs.0.into()));
+    operands.push(Operand::Imm(inputs.0 as i32));
     f.replace(entry, ENTRY, &operands);
+}
+
+/// gfx12 leaves these in the trap handler's registers, where every function finds them.
+fn read_trap_temporary(f: &mut Function, input: Input, result: Reg) {
+    let (number, first, bits): (i32, i64, u32) = match input {
+        GroupX => (9, 0, 32),
+        GroupY => (7, 0, 16),
+        GroupZ => (7, 16, 16),
+        _ => (8, 25, 5),
+    };
+    let mut value = f.build(G_TRAP_TEMPORARY, Type::I32, ops![number]);
+    if first > 0 {
+        value = f.binary_with(G_LSHR, value, first);
+    }
+    if first + i64::from(bits) < 32 {
+        value = f.binary_with(G_AND, value, (1 << bits) - 1);
+    }
+    f.emit(COPY, ops![Operand::def(result), value]);
 }
 
 /// A work-item's id along an axis. `bits` is how many it can have.
@@ -163,9 +198,9 @@ pub fn item_id(f: &mut Function, subtarget: &Subtarget, kernel: bool, axis: usiz
     // Naming it has the hardware supply it, in whichever register.
     let separate = if kernel { own.value(f) } else { Reg::NONE };
     if kernel && !subtarget.supports(Features::PACKED_WORKITEM_IDS) {
-        return f.build(tercet_mir::generic::G_ASSERT_ZEXT, Type::I32, tercet_mir::ops![separate, bits]);
+        return f.build(G_ASSERT_ZEXT, Type::I32, ops![separate, bits]);
     }
     let packed = ItemX.value(f);
-    let lowered = if axis == 0 { packed } else { f.binary_with(tercet_mir::generic::G_LSHR, packed, 10 * axis as i64) };
-    f.binary_with(tercet_mir::generic::G_AND, lowered, (1 << bits) - 1)
+    let lowered = if axis == 0 { packed } else { f.binary_with(G_LSHR, packed, 10 * axis as i64) };
+    f.binary_with(G_AND, lowered, (1 << bits) - 1)
 }

@@ -52,7 +52,10 @@ impl Kernel<'_> {
     }
 
     fn numbered_scalars(&self) -> u32 {
-        let given = u32::from(self.needs.inputs.place(Input::WaveOffset).0) + u32::from(self.has_scratch());
+        let given = match self.subtarget.supports(Features::GROUP_IDS_IN_TTMP) {
+            true => self.user_scalars(),
+            false => u32::from(self.needs.inputs.place(Input::WaveOffset).0) + u32::from(self.has_scratch()),
+        };
         self.needs.scalars.max(given)
     }
 
@@ -120,9 +123,12 @@ impl Kernel<'_> {
             ("system_vgpr_workitem_id", self.dimensions() - 1, SECOND, 11),
             ("float_denorm_mode_32", 3 * u32::from(single), FIRST, 16),
             ("float_denorm_mode_16_64", 3 * u32::from(others), FIRST, 18),
-            ("dx10_clamp", (self.attributes.get("amdgpu-dx10-clamp") != Some("false")).into(), FIRST, 21),
-            ("ieee_mode", (self.attributes.get("amdgpu-ieee") != Some("false")).into(), FIRST, 23),
         ];
+        if generation < Generation::Gfx12 {
+            let is_on = |name| u32::from(self.attributes.get(name) != Some("false"));
+            fields.push(("dx10_clamp", is_on("amdgpu-dx10-clamp"), FIRST, 21));
+            fields.push(("ieee_mode", is_on("amdgpu-ieee"), FIRST, 23));
+        }
         if !subtarget.has_flat_stack() {
             fields.push(("user_sgpr_private_segment_buffer", 1, PROPERTIES, 0));
             fields.push(("user_sgpr_flat_scratch_init", has(Input::FlatScratch), PROPERTIES, 5));

@@ -8,18 +8,19 @@ mod needs;
 
 use std::io::Write;
 
-use tercet_amdgpu_isa::{Encoding, Instruction, Isa, Modifier, Op, Operand as Field, Slot, op};
+use tercet_amdgpu_isa::{Code, Encoding, Generation, Instruction, Isa, Modifier, Op, Operand as Field, op};
 use tercet_codegen::Context;
 use tercet_ir::{Error, Result};
 use tercet_mir::generic::{ENTRY, INLINEASM, UNREACHABLE};
-use tercet_mir::{Block, Function, Inst, Operand};
+use tercet_mir::{Block, Function, Inst, Operand, PhysReg};
 use tercet_object::{Fragment, Names, Relocation, Target};
 
 use self::needs::Needs;
-use crate::instruction::{Decoded, Span};
+use crate::instruction::{Footprint, Span, decode};
 use crate::legalize::{inline_asm, opposite_branch};
 use crate::machine::to_isa;
 use crate::passes::allocate::LAST_RESORT;
+use crate::passes::hazards::SCALAR_RESULTS;
 use crate::pseudo::{SI_PC_ADD_REL_OFFSET, SI_RETURN, THROUGH_GOT};
 use crate::{Amdgpu, abi};
 
@@ -51,6 +52,9 @@ struct Writer<'a> {
     /// The branches that have been found not to reach, in order.
     far: &'a [Inst],
     needs: Needs,
+    footprint: Footprint,
+    /// The first half of a VOPD pair, until the second comes.
+    half: Option<Instruction>,
 }
 
 pub fn emit(cx: &mut Context<'_>, target: &Amdgpu) -> Result<()> {
@@ -67,6 +71,8 @@ pub fn emit(cx: &mut Context<'_>, target: &Amdgpu) -> Result<()> {
             branches: Vec::new(),
             far: &far,
             needs: Needs::new(f),
+            footprint: Footprint::default(),
+            half: None,
         };
         for &block in &f.layout {
             writer.starts[block.index()] = writer.offset;
@@ -100,17 +106,24 @@ impl Writer<'_> {
     /// `symbol` stands in the text for the literal or for the branch's distance.
     fn put(&mut self, instruction: &Instruction, symbol: Option<&dyn std::fmt::Display>) -> Result<()> {
         let text = self.isa.display(instruction);
-        let code = self
-            .isa
-            .encode(instruction)
-            .ok_or_else(|| Error::new(format!("{} cannot encode `{text}`", self.isa.processor.name())))?;
-        self.offset += code.bytes().len();
-        match (self.names, symbol) {
-            (None, _) => self.fragment.code.extend_from_slice(code.bytes()),
-            (_, Some(symbol)) => self.line(format_args!("\t{}", text.with_symbol(symbol))),
-            _ => self.line(format_args!("\t{text}")),
+        let code = self.isa.encode(instruction).ok_or_else(|| self.cannot_encode(&text))?;
+        match symbol {
+            Some(symbol) => self.write(code, &text.with_symbol(symbol)),
+            None => self.write(code, &text),
         }
         Ok(())
+    }
+
+    fn write(&mut self, code: Code, text: &dyn std::fmt::Display) {
+        self.offset += code.bytes().len();
+        match self.names {
+            None => self.fragment.code.extend_from_slice(code.bytes()),
+            Some(_) => self.line(format_args!("\t{text}")),
+        }
+    }
+
+    fn cannot_encode(&self, text: &dyn std::fmt::Display) -> Error {
+        Error::new(format!("{} cannot encode `{text}`", self.isa.processor.name()))
     }
 
     fn plain(&mut self, op: Op, operands: &[Field]) -> Result<()> {
@@ -135,20 +148,61 @@ impl Writer<'_> {
         self.put(instruction, Some(&format_args!("{}@{specifier}{addend:+}", String::from_utf8_lossy(&name))))
     }
 
-    /// The two additions that follow `s_getpc_b64`, with their literals still zero.
-    fn after_program_counter(&mut self, pair: tercet_mir::PhysReg) -> Result<[Instruction; 2]> {
-        self.plain(Op::S_GETPC_B64, &[to_isa(pair)])?;
-        Ok([(Op::S_ADD_U32, 0), (Op::S_ADDC_U32, 1)].map(|(op, half)| {
-            let half = to_isa(crate::machine::next(pair, half));
-            Instruction::new(op, Encoding::Plain, &[half, half, Field::Literal(0)])
-        }))
+    /// Reads the program counter, and has `add` write each of the two additions to it, whose literals are still zero.
+    /// It is told which half that is, and how many bytes past the counter's value it starts.
+    fn add_to_program_counter(
+        &mut self,
+        pair: PhysReg,
+        mut add: impl FnMut(&mut Self, &Instruction, usize, i64) -> Result<()>,
+    ) -> Result<()> {
+        let halves = [0, 1].map(|half| to_isa(crate::machine::next(pair, half)));
+        self.plain(Op::S_GETPC_B64, &halves[..1])?;
+        let start = self.offset;
+        // gfx12 gives the 48 bits without their sign.
+        if self.isa.generation() == Generation::Gfx12 {
+            self.await_scalars()?;
+            self.plain(Op::S_SEXT_I32_I16, &[halves[1]; 2])?;
+        }
+        for (half, op) in [Op::S_ADD_U32, Op::S_ADDC_U32].into_iter().enumerate() {
+            if half == 1 {
+                self.await_scalars()?;
+            }
+            let addition = Instruction::new(op, Encoding::Plain, &[halves[half], halves[half], Field::Literal(0)]);
+            add(self, &addition, half, (self.offset - start) as i64)?;
+        }
+        Ok(())
+    }
+
+    /// Inside a sequence that the search for gfx12's hazards does not see.
+    fn await_scalars(&mut self) -> Result<()> {
+        let wait =
+            Instruction::new(Op::S_WAITCNT_DEPCTR, Encoding::Plain, &[]).with(Modifier::Immediate, SCALAR_RESULTS);
+        if self.isa.generation() == Generation::Gfx12 { self.put(&wait, None) } else { Ok(()) }
+    }
+
+    fn pair(&mut self, first: &Instruction, mut second: Instruction) -> Result<()> {
+        second.encoding = Encoding::Dual;
+        let text = format_args!("{} :: {}", self.isa.display(first), self.isa.display(&second));
+        let code = self.isa.encode_dual(first, &second).ok_or_else(|| self.cannot_encode(&text))?;
+        self.write(code, &text);
+        Ok(())
     }
 
     fn instruction(&mut self, inst: Inst) -> Result<()> {
-        let (f, decoded) = (self.f, Decoded::new(self.isa, self.f, inst));
-        decoded.accesses.iter().for_each(|access| self.needs.touch(access.span));
+        let (f, instruction) = (self.f, decode(self.isa, self.f, inst));
+        self.footprint.read(self.isa, f, inst);
+        self.footprint.accesses.iter().for_each(|access| self.needs.touch(access.span));
+        if let Some(first) = &self.half {
+            let first = *first;
+            self.half = None;
+            return self.pair(&first, instruction.ok_or_else(|| Error::new("a VOPD pair has no second half"))?);
+        }
         let symbol = f.operands(inst).iter().find_map(|&operand| Some((operand, f.symbol(operand)?)));
-        match (f.opcode(inst), decoded.instruction, symbol) {
+        match (f.opcode(inst), instruction, symbol) {
+            (_, Some(first), _) if first.encoding == Encoding::Dual && f.next(inst).is_some() => {
+                self.half = Some(first);
+                Ok(())
+            }
             (ENTRY | UNREACHABLE, ..) => Ok(()),
             (INLINEASM, ..) => self.inline_assembly(&inline_asm::text(f, inst)),
             (SI_RETURN, ..) if f.operands(inst).is_empty() => self.plain(Op::S_ENDPGM, &[]),
@@ -156,9 +210,9 @@ impl Writer<'_> {
             (SI_PC_ADD_REL_OFFSET, _, Some((operand, symbol))) => {
                 let through_table = matches!(operand, Operand::Symbol { modifier: THROUGH_GOT, .. });
                 let kinds = if through_table { [GOTPCREL32_LO, GOTPCREL32_HI] } else { [REL32_LO, REL32_HI] };
-                let [low, high] = self.after_program_counter(f.operand(inst, 0).physical())?;
-                self.relocated(&low, kinds[0], symbol.target, symbol.offset + 4)?;
-                self.relocated(&high, kinds[1], symbol.target, symbol.offset + 12)
+                self.add_to_program_counter(f.operand(inst, 0).physical(), |writer, addition, half, distance| {
+                    writer.relocated(addition, kinds[half], symbol.target, symbol.offset + distance + 4)
+                })
             }
             (op::S_SWAPPC_B64, Some(call), _) => {
                 self.needs.call(symbol.map(|symbol| symbol.1.target));
@@ -184,21 +238,28 @@ impl Writer<'_> {
             self.branches.push((inst, self.offset, target, false));
             return Ok(());
         }
-        const LONG_JUMP_WORDS: i32 = 6;
+        let words = if self.isa.generation() == Generation::Gfx12 { 10 } else { 6 };
         if let Some(opposite) = tercet_amdgpu_isa::Variant::of(opposite_branch(self.f.opcode(inst)))
             .filter(|_| instruction.op != Op::S_BRANCH)
         {
             instruction.op = opposite.op;
-            self.put(&instruction.with(Modifier::Immediate, LONG_JUMP_WORDS), None)?;
+            self.put(&instruction.with(Modifier::Immediate, words), None)?;
         }
         self.needs.touch(Span::new(LAST_RESORT, 2));
-        let [low, high] = self.after_program_counter(LAST_RESORT)?;
-        let here = format_args!(".LTMP{function}_{}", self.branches.len()).to_string();
-        self.branches.push((inst, self.offset, target, true));
-        self.line(format_args!("{here}:"));
-        self.put(&low, Some(&format_args!("({label}-{here})&4294967295")))?;
-        self.put(&high, Some(&format_args!("({label}-{here})>>32")))?;
-        self.plain(Op::S_SETPC_B64, &[low[Slot::Dst]])
+        let here = format!(".LTMP{function}_{}", self.branches.len());
+        // The distance counts from the first addition, and the pair starts out that far before it.
+        let mut lead = 0;
+        self.add_to_program_counter(LAST_RESORT, |writer, addition, half, distance| {
+            if half == 0 {
+                lead = distance;
+                writer.branches.push((inst, writer.offset, target, true));
+                writer.line(format_args!("{here}:"));
+            }
+            let part = ["&4294967295", ">>32"][half];
+            writer.put(addition, Some(&format_args!("({label}-{here}+{lead}){part}")))
+        })?;
+        self.await_scalars()?;
+        self.plain(Op::S_SETPC_B64, &[to_isa(LAST_RESORT)])
     }
 
     fn inline_assembly(&mut self, text: &str) -> Result<()> {
@@ -223,8 +284,11 @@ impl Writer<'_> {
         for &(_, end, target, is_far) in self.branches.iter().filter(|_| self.names.is_none()) {
             let (distance, code) = (self.starts[target.index()] as i64 - end as i64, &mut self.fragment.code);
             if is_far {
-                code[end + 4..end + 8].copy_from_slice(&distance.to_le_bytes()[..4]);
-                code[end + 12..end + 16].copy_from_slice(&distance.to_le_bytes()[4..]);
+                // gfx12 has two words before the additions, and one between them.
+                let (lead, high) = if self.isa.generation() == Generation::Gfx12 { (8, 16) } else { (0, 12) };
+                let bytes = (distance + lead).to_le_bytes();
+                code[end + 4..][..4].copy_from_slice(&bytes[..4]);
+                code[end + high..][..4].copy_from_slice(&bytes[4..]);
             } else {
                 code[end - 4..end - 2].copy_from_slice(&((distance / 4) as i16).to_le_bytes());
             }

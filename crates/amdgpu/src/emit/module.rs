@@ -87,7 +87,7 @@ fn padding(subtarget: &Subtarget) -> Option<(u32, usize, u8)> {
         _ if !subtarget.hsa => None,
         Generation::Gfx90a | Generation::Gfx942 => Some((S_NOP, 256, 6)),
         Generation::Gfx10_3 => Some((S_CODE_END, 48, 6)),
-        Generation::Gfx11 => Some((S_CODE_END, 96, 7)),
+        Generation::Gfx11 | Generation::Gfx12 => Some((S_CODE_END, 96, 7)),
         _ => None,
     }
 }

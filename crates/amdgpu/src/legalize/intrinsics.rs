@@ -1,6 +1,6 @@
 //! Lowers the target's intrinsics, mostly to instructions of the table on generic registers.
 
-use tercet_amdgpu_isa::{Generation, Modifier, Op, Slot, Traits, op};
+use tercet_amdgpu_isa::{Features, Generation, Modifier, Op, Slot, Traits, op};
 use tercet_codegen::{Extend, Parts, Passed, Translator, unsupported};
 use tercet_ir::{Error, FloatPredicate, IntPredicate, ParamAttributes, Result, Type};
 use tercet_mir::generic::*;
@@ -15,6 +15,9 @@ use crate::abi::{self, Words, from_words, to_words};
 use crate::passes::waits::Counters;
 use crate::pseudo::*;
 use crate::subtarget::{Subtarget, largest_group};
+
+/// The number of the work-group's own barrier on gfx12.
+const WORK_GROUP: i32 = -1;
 
 pub fn wrong_types<T>() -> Result<T> {
     Err(Error::new("the operands of this intrinsic have the wrong types"))
@@ -117,8 +120,14 @@ pub fn lower(
             return direct::lower(t, subtarget, call(kind, op, roles));
         }
         Kind::Convergent(op) => return direct::lower(t, subtarget, call(G_CONVERGENT, op, &[])),
+        Kind::Effect(Op::S_BARRIER_SIGNAL) if constant(t, &arguments[0])? != WORK_GROUP => {
+            return unsupported("a barrier other than the work-group's");
+        }
         Kind::Effect(op) => return direct::lower(t, subtarget, call(G_EFFECT, op, &[])),
         Kind::Input(Input::Arguments) if !kernel => t.f.constant(Type::I64, 0),
+        Kind::Input(Input::WaveId) if !subtarget.supports(Features::GROUP_IDS_IN_TTMP) => {
+            return unsupported("llvm.amdgcn.wave.id before gfx12");
+        }
         Kind::Input(input) => input.value(t.f),
         Kind::ItemId(axis) => {
             let bits = largest_group(t.scope.module.attributes(t.header)).next_power_of_two().ilog2();
@@ -181,6 +190,11 @@ pub fn lower(
 fn statement(t: &mut Translator<'_>, subtarget: &Subtarget, kind: Kind) {
     let is_one_wave = || largest_group(t.scope.module.attributes(t.header)) <= subtarget.isa.wave_size.into();
     match kind {
+        Kind::Barrier if !is_one_wave() && !subtarget.has(Op::S_BARRIER) => {
+            let barrier = t.f.constant(Type::I32, WORK_GROUP.into());
+            wrap(t.f, G_EFFECT, op::S_BARRIER_SIGNAL, None, &[barrier], &[]);
+            wrap(t.f, G_EFFECT, op::S_BARRIER_WAIT, None, &[], &[(Modifier::Immediate, WORK_GROUP & 0xffff)]);
+        }
         Kind::Barrier if !is_one_wave() => {
             // Older processors cannot take a memory fault while a wave stands at a barrier.
             if subtarget.generation() < Generation::Gfx90a {

@@ -4,7 +4,7 @@
 //! v_add_f32_e64 v0, v1, s2      =>      v_add_f32_e32 v0, s2, v1
 //! ```
 
-use tercet_amdgpu_isa::{Encoding, Features, Format, Modifier, Op, Slot, Type, Variant, op};
+use tercet_amdgpu_isa::{Encoding, Features, Format, Modifier, Op, Slot, Traits, Type, Variant, op};
 use tercet_codegen::Context;
 use tercet_mir::{Function, Inst, Opcode, Operand, PhysReg, ops};
 
@@ -70,7 +70,11 @@ fn shrink_vector(f: &mut Function, subtarget: &Subtarget, inst: Inst, variant: V
     {
         op = short;
     }
-    if !isa.has(op, Encoding::E32) || operands[count..].iter().any(|operand| matches!(operand, Operand::Imm(_))) {
+    // On gfx942, the short form of a conversion from 8-bit floats is not reliable.
+    if !isa.has(op, Encoding::E32)
+        || op.row().is(Traits::UNPACKS)
+        || operands[count..].iter().any(|operand| matches!(operand, Operand::Imm(_)))
+    {
         return;
     }
     let (row, first) = (op.row(), slots(variant).position(|slot| slot == Slot::Src0).unwrap_or(0));
@@ -110,6 +114,7 @@ fn shrink_scalar(f: &mut Function, subtarget: &Subtarget, inst: Inst) {
         op::S_MOV_B32 if is_signed => op::S_MOVK_I32,
         op::S_ADD_I32 if is_signed && updates() => op::S_ADDK_I32,
         op::S_MUL_I32 if is_signed && updates() => op::S_MULK_I32,
+        _ if !subtarget.has(Op::S_CMPK_EQ_I32) => return,
         _ => match WITH_IMMEDIATE.iter().position(|pair| pair.0 == opcode) {
             Some(index) if if index < 6 { is_signed } else { is_unsigned } => WITH_IMMEDIATE[index].1,
             _ => return,

@@ -274,8 +274,13 @@ impl Selector<'_> {
             None => Role::empty(),
         };
         operands.extend(result.map(|result| Operand::with_role(result, Role::DEF | role)));
+        // A buffer's scalar offset can be a constant, but on gfx12 only zero.
+        let most = if self.subtarget.generation() == isa::Generation::Gfx12 { 0 } else { 64 };
         for (slot, &generic) in slots(variant).filter(|&slot| slot != Slot::Dst).zip(generics) {
-            let small = self.f.constant_value(generic).filter(|value| slot == Slot::Src3 && (0..=64).contains(value));
+            let small = self
+                .f
+                .constant_value(generic)
+                .filter(|value| slot == Slot::Src3 && (0..=most).contains(value) || op == Op::S_BARRIER_SIGNAL);
             operands.push(small.map_or_else(
                 || {
                     Operand::with_role(

@@ -63,7 +63,7 @@ impl Selector<'_> {
         let (opcode, Some(&memory)) = (self.f.opcode(inst), self.f.memory(inst)) else {
             return self.cannot_select(inst);
         };
-        self.release(opcode, memory);
+        self.release(inst, memory);
         let value = match opcode {
             G_FENCE => ZERO.into(),
             G_STORE => self.store(inst, memory),

@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 
 use tercet_amdgpu_isa::Generation::{self, *};
-use tercet_amdgpu_isa::Modifier::{self, Dlc, Glc, Sc1, Slc};
+use tercet_amdgpu_isa::Modifier::{self, Dlc, Glc, Sc1, Scope, Slc};
 use tercet_amdgpu_isa::{Encoding, Op, Traits};
 use tercet_ir::SyncScope::{self, Block, Device, System};
 use tercet_ir::{Flags, Ordering};
 use tercet_mir::generic::*;
-use tercet_mir::{Inst, Memory, Opcode, ops};
+use tercet_mir::{Inst, Memory, ops};
 
 use self::Event::*;
 use super::Selector;
@@ -30,7 +30,8 @@ enum Event {
     StreamingStore,
 }
 
-/// The bits that an access gets. On gfx942, `Glc` is `sc0` and `Slc` is `nt`.
+/// The bits that an access gets. On gfx942, `Glc` is `sc0` and `Slc` is `nt`. On gfx12, `Glc` alone is the
+/// hint `NT`, and the rest is said by the scope.
 #[rustfmt::skip]
 const BITS: &[(Event, RangeInclusive<Generation>, &[Modifier])] = &[
     (Load(Block),    Gfx942..=Gfx11,    &[Glc]),
@@ -55,6 +56,8 @@ const BITS: &[(Event, RangeInclusive<Generation>, &[Modifier])] = &[
     (StreamingStore, Gfx942..=Gfx942,   &[Slc]),
     (StreamingStore, Gfx11..=Gfx11,     &[Glc, Slc, Dlc]),
     (StreamingStore, Gfx6..=Gfx10_3,    &[Glc, Slc]),
+    (StreamingLoad,  Gfx12..=Gfx12,     &[Glc]),
+    (StreamingStore, Gfx12..=Gfx12,     &[Glc]),
 ];
 
 type Control = (&'static [Event], RangeInclusive<Generation>, Op, &'static [Modifier]);
@@ -72,6 +75,8 @@ const CONTROLS: &[Control] = &[
     (&[Acquire(System)],                                  Gfx942..=Gfx942,  Op::BUFFER_INV,         &[Glc, Sc1]),
     (&[Acquire(Device), Acquire(System)],                 Gfx10_3..=Gfx11,  Op::BUFFER_GL1_INV,     &[]),
     (&[Acquire(Block), Acquire(Device), Acquire(System)], Gfx10_3..=Gfx11,  Op::BUFFER_GL0_INV,     &[]),
+    (&[Release(System)],                                  Gfx12..=Gfx12,    Op::GLOBAL_WB,          &[]),
+    (&[Acquire(Block), Acquire(Device), Acquire(System)], Gfx12..=Gfx12,    Op::GLOBAL_INV,         &[]),
 ];
 
 /// `None` within a wave, whose accesses are in order anyway.
@@ -86,31 +91,47 @@ fn scope(memory: Memory) -> Option<SyncScope> {
     }
 }
 
-fn set(bits: &[Modifier]) -> Modifiers {
-    bits.iter().map(|&bit| (bit, 1)).collect()
+fn modifiers(generation: Generation, event: Event, bits: &[Modifier]) -> Modifiers {
+    let scope = match event {
+        _ if generation < Gfx12 => 0,
+        StreamingLoad | StreamingStore => 0,
+        VolatileLoad | VolatileStore => 3,
+        // A work-group may spread over two compute units, so its scope is the shader engine's.
+        Load(scope) | Store(scope) | Update(scope) | Release(scope) | Acquire(scope) => match scope {
+            Block => 1,
+            Device => 2,
+            _ => 3,
+        },
+    };
+    bits.iter().map(|&bit| (bit, 1)).chain([(Scope, scope)]).collect()
 }
 
 impl Selector<'_> {
     fn control_caches(&mut self, event: Event) {
         let generation = self.subtarget.generation();
         for (_, _, op, bits) in CONTROLS.iter().filter(|row| row.0.contains(&event) && row.1.contains(&generation)) {
-            instruction::emit(self.f, opcode(*op, Encoding::Plain), &[], &set(bits));
+            instruction::emit(self.f, opcode(*op, Encoding::Plain), &[], &modifiers(generation, event, bits));
         }
     }
 
     /// Within a compute unit, vector memory keeps its order by itself.
     fn wait_for_scope(&mut self, scope: SyncScope) {
         let is_one_unit = scope == Block && self.subtarget.generation() < Gfx10_3;
-        self.f.emit(WAIT, ops![if is_one_unit { Counters::LDS.0 | Counters::LOADS.0 } else { Counters::ALL.0 }]);
+        self.f.emit(WAIT, ops![if is_one_unit { Counters::LDS.0 } else { Counters::ALL.0 }]);
     }
 
-    pub(super) fn release(&mut self, opcode: Opcode, memory: Memory) {
+    pub(super) fn release(&mut self, inst: Inst, memory: Memory) {
+        let opcode = self.f.opcode(inst);
+        let is_volatile_store = opcode == G_STORE && self.f.flags(inst).contains(Flags::VOLATILE);
         let is_load = matches!(opcode, G_LOAD | G_SEXTLOAD);
         if let Some(scope) = scope(memory).filter(|_| memory.access.ordering.releases()) {
             if !is_load {
                 self.control_caches(Release(scope));
             }
             self.wait_for_scope(scope);
+        } else if is_volatile_store && memory.space != space::LOCAL && self.subtarget.generation() == Gfx12 {
+            // A store at the system's scope could overtake the accesses before it.
+            self.f.emit(WAIT, ops![Counters::LOADS.0 | Counters::STORES.0]);
         }
     }
 
@@ -138,8 +159,8 @@ impl Selector<'_> {
             Some(scope) => Some(if loads { Load(scope) } else { Store(scope) }),
             None => flags.contains(Flags::NONTEMPORAL).then_some(if loads { StreamingLoad } else { StreamingStore }),
         };
-        let found = event
-            .and_then(|event| BITS.iter().find(|row| row.0 == event && row.1.contains(&self.subtarget.generation())));
-        found.map_or_else(Modifiers::new, |row| set(row.2))
+        let (generation, Some(event)) = (self.subtarget.generation(), event) else { return Modifiers::new() };
+        let found = BITS.iter().find(|row| row.0 == event && row.1.contains(&generation));
+        modifiers(generation, event, found.map_or(&[], |row| row.2))
     }
 }

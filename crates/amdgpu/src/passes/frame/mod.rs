@@ -16,7 +16,7 @@ use tercet_regalloc::RegSet;
 
 use super::allocate::{CALLEE_SAVED, LAST_RESORT};
 use crate::abi;
-use crate::instruction::{self, Decoded, Operands, addressed};
+use crate::instruction::{self, Footprint, Operands, addressed};
 use crate::machine::*;
 use crate::pseudo::{S_CONSTANT, TO_VECTOR, V_CONSTANT};
 use crate::subtarget::Subtarget;
@@ -93,9 +93,9 @@ struct Frame<'a> {
 
 pub fn insert(cx: &mut Context<'_>, subtarget: &Subtarget) -> Result<()> {
     let (is_kernel, budget) = (abi::is_kernel(cx), subtarget.vector_budget(cx.attributes));
-    let (mut used, mut has_lds) = (Registers::EMPTY, false);
+    let (mut used, mut has_lds, mut decoded) = (Registers::EMPTY, false, Footprint::default());
     for inst in cx.flow.order.iter().flat_map(|&block| cx.f.insts(block)) {
-        let decoded = Decoded::new(subtarget.isa, &cx.f, inst);
+        decoded.read(subtarget.isa, &cx.f, inst);
         // The pointers that arrive, or go to a callee, take two registers.
         let pairs = u16::from(cx.f.opcode(inst) == ENTRY || cx.f.is(inst, Properties::CALL));
         decoded.accesses.iter().for_each(|access| {
@@ -104,7 +104,7 @@ pub fn insert(cx: &mut Context<'_>, subtarget: &Subtarget) -> Result<()> {
                 (access.span.len + pairs * u16::from(access.span.first < s(12))) as u8,
             )
         });
-        has_lds |= decoded.instruction.is_some_and(|instruction| instruction.row().format == Format::Ds);
+        has_lds |= decoded.format() == Some(Format::Ds);
     }
     cx.f.frame.objects.iter_mut().filter(|object| object.kind == SlotKind::Spill).for_each(|object| object.offset = -1);
     let is_free = |first: &PhysReg| {

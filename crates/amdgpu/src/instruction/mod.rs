@@ -3,14 +3,17 @@
 //! The operands of its slots come first, in order. Implicit registers and a branch's block follow, and last a pair of
 //! immediates for each modifier that is set: its number and its value.
 
-use smallvec::SmallVec;
-use tercet_amdgpu_isa::{Addressing, Encoding, Format, Instruction, Isa, Modifier, Op, Slot, Type, Variant};
-use tercet_mir::generic::INLINEASM;
-use tercet_mir::{Function, Inst, Opcode, Operand, PhysReg, Role};
+mod footprint;
 
-use crate::legalize::inline_asm;
-use crate::machine::{from_isa, to_isa};
-use crate::pseudo;
+use smallvec::SmallVec;
+use tercet_amdgpu_isa::{
+    Addressing, Encoding, Format, Generation, Instruction, Isa, Modifier, Op, Operand as Field, Place, Slot, Variant,
+    reg,
+};
+use tercet_mir::{Function, Inst, Opcode, Operand};
+
+pub use self::footprint::{Access, Footprint, Span, SpanSet, modifier_of};
+use crate::machine::to_isa;
 
 pub type Operands = SmallVec<[Operand; 12]>;
 pub type Modifiers = SmallVec<[(Modifier, i32); 4]>;
@@ -76,22 +79,12 @@ pub fn modifiers_in(rest: &[Operand]) -> impl Iterator<Item = (Modifier, i32)> {
 /// The slots that an opcode has operands for.
 #[inline]
 pub fn slots(variant: Variant) -> impl Iterator<Item = Slot> {
-    use Addressing::*;
-    let row = variant.op.row();
-    let is_given = move |slot: Slot| match (row.format, slot) {
-        (Format::Smem, Slot::Src1) => variant.addressing == Scalar,
-        (Format::Buffer, Slot::Src0) => variant.addressing != Offset,
-        (Format::Scratch, Slot::Src0) => matches!(variant.addressing, Vector | Both),
-        (Format::Global | Format::Scratch, Slot::Src2) => matches!(variant.addressing, Scalar | Both),
-        _ => true,
-    };
-    Slot::ALL.into_iter().filter(move |&slot| row.type_of(slot) != Type::None && is_given(slot))
+    variant.opcode().map_or(&[][..], Place::all).iter().map(|place| place.slot)
 }
 
 /// The opcode of a row in an encoding. A row that has only one takes that.
 pub fn opcode(op: Op, encoding: Encoding) -> Opcode {
-    let find = |encoding| Variant { op, encoding, addressing: Addressing::Fixed }.opcode();
-    find(encoding).or_else(|| find(Encoding::Plain)).or_else(|| find(Encoding::E32)).expect("the row has no address")
+    Variant { op, encoding, addressing: Addressing::Fixed }.opcode().unwrap_or_else(|| op.first_opcode())
 }
 
 pub fn addressed(op: Op, addressing: Addressing) -> Opcode {
@@ -114,96 +107,28 @@ pub fn emit(f: &mut Function, opcode: Opcode, operands: &[Operand], modifiers: &
 pub fn decode(isa: Isa, f: &Function, inst: Inst) -> Option<Instruction> {
     let variant = Variant::of(f.opcode(inst))?;
     let (mut instruction, operands) = (Instruction::new(variant.op, variant.encoding, &[]), f.operands(inst));
-    let mut count = 0;
-    for (slot, &operand) in slots(variant).zip(operands) {
-        count += 1;
+    let places = Place::all(f.opcode(inst));
+    for (&Place { slot, .. }, &operand) in places.iter().zip(operands) {
         instruction[slot] = match operand {
             Operand::Physical { reg, .. } => to_isa(reg),
             Operand::Imm(_) | Operand::Wide(_) => {
                 isa.constant(f.value_of(operand) as u64, variant.op.row().type_of(slot)).unwrap_or_default()
             }
-            Operand::Symbol { .. } => tercet_amdgpu_isa::Operand::Literal(0),
-            _ => tercet_amdgpu_isa::Operand::None,
+            Operand::Symbol { .. } => Field::Literal(0),
+            _ => Field::None,
         };
     }
     if variant.op.row().format == Format::Buffer {
         instruction[Modifier::Offen] = matches!(variant.addressing, Addressing::Vector | Addressing::Both).into();
         instruction[Modifier::Idxen] = matches!(variant.addressing, Addressing::Index | Addressing::Both).into();
         instruction[Modifier::Addr64] = (variant.addressing == Addressing::Addr64).into();
+        // gfx12 has no constants there.
+        if instruction[Slot::Src3] == Field::Integer(0) && isa.generation() == Generation::Gfx12 {
+            instruction[Slot::Src3] = Field::Scalar(reg::NULL);
+        }
     }
-    modifiers_in(&operands[count..]).for_each(|(modifier, value)| instruction[modifier] = value);
+    modifiers_in(operands.get(places.len()..)?).for_each(|(modifier, value)| instruction[modifier] = value);
     Some(instruction)
-}
-
-/// Consecutive registers that an instruction reads or writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span {
-    pub first: PhysReg,
-    pub len: u16,
-}
-
-impl Span {
-    pub const fn new(first: PhysReg, len: u16) -> Self {
-        Self { first, len }
-    }
-
-    #[inline]
-    pub fn overlaps(self, other: Self) -> bool {
-        self.first.0 < other.first.0 + other.len && other.first.0 < self.first.0 + self.len
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Access {
-    pub span: Span,
-    pub writes: bool,
-    /// `None` for an implicit operand.
-    pub slot: Option<Slot>,
-}
-
-/// An allocated instruction with the registers that it touches.
-pub struct Decoded {
-    pub instruction: Option<Instruction>,
-    pub accesses: SmallVec<[Access; 6]>,
-}
-
-impl Decoded {
-    #[inline(always)]
-    pub fn new(isa: Isa, f: &Function, inst: Inst) -> Self {
-        let (instruction, mut accesses) = (decode(isa, f, inst), SmallVec::new());
-        let mut rest = f.operands(inst);
-        if let Some((instruction, variant)) = instruction.as_ref().zip(Variant::of(f.opcode(inst))) {
-            for slot in slots(variant) {
-                if let Some(first) = from_isa(instruction[slot]) {
-                    let span = Span::new(first, isa.width(instruction, slot) as u16);
-                    accesses.push(Access { span, writes: matches!(slot, Slot::Dst | Slot::Sdst), slot: Some(slot) });
-                }
-                rest = rest.get(1..).unwrap_or_default();
-            }
-        }
-        for (index, &operand) in rest.iter().enumerate() {
-            let Operand::Physical { role, reg } = operand else { continue };
-            let len = match f.opcode(inst) {
-                INLINEASM => inline_asm::units_of(f, inst, index),
-                pseudo::SI_PC_ADD_REL_OFFSET | pseudo::SI_RETURN if index == 0 => 2,
-                _ => 1,
-            };
-            accesses.push(Access { span: Span::new(reg, len), writes: role.contains(Role::DEF), slot: None });
-        }
-        Self { instruction, accesses }
-    }
-
-    pub fn reads(&self) -> impl Iterator<Item = Span> {
-        self.accesses.iter().filter(|access| !access.writes).map(|access| access.span)
-    }
-
-    pub fn writes(&self) -> impl Iterator<Item = Span> {
-        self.accesses.iter().filter(|access| access.writes).map(|access| access.span)
-    }
-
-    pub fn at(&self, slot: Slot) -> Option<Span> {
-        self.accesses.iter().find(|access| access.slot == Some(slot)).map(|access| access.span)
-    }
 }
 
 /// Checks that an instruction has the operands of its row, each in the right register file.
