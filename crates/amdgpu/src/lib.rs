@@ -46,6 +46,7 @@ struct State {
 #[derive(Default)]
 struct Buffers {
     twins: Vec<(tercet_mir::Reg, u32)>,
+    places: Vec<u32>,
     route: lanes::Route,
     banks: banks::Buffers,
     selection: select::Buffers,
@@ -115,8 +116,10 @@ const PIPELINE: Pipeline<State> = Pipeline {
         UNIFORMITY,
         BANKS,
         pass!("load-store-vectorizer", |cx, target, _| passes::vectorize::vectorize(cx, &target.subtarget)),
+        pass!("share-offsets", |cx, target, _| passes::offsets::share_offsets(cx, &target.subtarget)),
         SELECT,
         pass!("si-peephole-sdwa", |cx, target, _| passes::sdwa::fold_extractions(cx, &target.subtarget)),
+        pass!("access-halves", |cx, target, own| passes::halves::access_halves(cx, &target.subtarget, &mut own.places)),
         pass!("join-tuples", |cx, target, _| passes::join::join_tuples(cx, &target.subtarget)),
         PAIRS,
         pass!("hoist", |cx, _, _| hoist(cx)),

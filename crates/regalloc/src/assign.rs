@@ -214,6 +214,11 @@ impl<const N: usize> Walk<'_, N> {
         for (&(_, _, part), position) in parts.iter().zip(self.f.operand_range(inst).skip(results.len())) {
             let at = self.location_for_use(part).unwrap_or(PhysReg::NONE);
             inputs |= self.span(part, at);
+            if let Some(start) =
+                at.0.checked_sub(sources.len() as u16).filter(|_| self.value(part).tuple == results[0].2)
+            {
+                self.awaited -= self.span(results[0].2, PhysReg(start));
+            }
             sources.extend(self.units_read(position).map(|unit| self.source(part, unit)));
         }
         for &(_, _, part) in parts {

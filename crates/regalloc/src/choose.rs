@@ -72,7 +72,7 @@ impl<const N: usize> Walk<'_, N> {
         {
             return Some(at);
         }
-        let cheap = free.shun(self.registers.callee_saved).prefer(self.touched | self.registers.clobbers[0].wholly);
+        let cheap = free.prefer(self.class(reg).unsaved).prefer(self.touched | self.registers.clobbers[0].wholly);
         cheap.shun(self.reserved | self.awaited).shun(self.registers.contested).shun(self.cached).first()
     }
 

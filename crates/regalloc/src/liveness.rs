@@ -173,8 +173,12 @@ impl Liveness {
         self.explore_all(flow);
         while let Some((input, result)) = self.ties.pop() {
             let later = self.values[result.index()];
-            if self.values[input.index()].end <= later.start {
-                self.values[input.index()].heir = later.heir;
+            let value = &mut self.values[input.index()];
+            if value.end <= later.start {
+                value.heir = later.heir;
+                if value.tuple == Reg::NONE && value.class == later.class {
+                    (value.tuple, value.unit) = (later.tuple, later.unit);
+                }
             }
         }
     }

@@ -55,7 +55,7 @@ impl<const N: usize> Walk<'_, N> {
         }
         let (value, class) = (self.value(tuple), self.class(tuple));
         let home = self.a.affinity.aimed_at(&self.a.live, tuple).map_or(PhysReg::NONE, |group| group.home);
-        let usual = if value.crossing > 0.0 { class.safe } else { class.starts - self.registers.callee_saved };
+        let usual = if value.crossing > 0.0 { class.safe } else { class.unsaved };
         let unclaimed = |start: &PhysReg| !self.span(tuple, *start).meets(self.awaited | self.reserved);
         let wishes = [home, value.hint].into_iter().filter(|&start| class.starts.contains(start));
         let mut starts = wishes.chain(usual.iter().filter(unclaimed));
@@ -67,8 +67,13 @@ impl<const N: usize> Walk<'_, N> {
     pub fn await_siblings(&mut self, reg: Reg, at: PhysReg) {
         if let Some(tuple) = self.tuple_of(reg)
             && let Some(start) = at.0.checked_sub(self.value(reg).unit.into())
+            && self.class(tuple).starts.contains(PhysReg(start))
         {
             self.awaited |= self.span(tuple, PhysReg(start));
+            // A value that only becomes a part later is not among the tuple's operands, so it leaves word of its place.
+            if self.value(reg).heir != reg && self.value(tuple).hint == PhysReg::NONE {
+                self.a.live.values[tuple.index()].hint = PhysReg(start);
+            }
         }
     }
 }

@@ -41,6 +41,8 @@ pub(crate) struct ClassSets<const N: usize> {
     pub starts: RegSet<N>,
     /// The starts at which it survives an ordinary call.
     pub safe: RegSet<N>,
+    /// The starts at which it takes no callee-saved register.
+    pub unsaved: RegSet<N>,
 }
 
 /// The buffers that a worker reuses. A set has `N` words.
@@ -160,7 +162,8 @@ impl<const N: usize> Allocator<N> {
             let aligned = allocatable.iter().filter(|reg| reg.0 % u16::from(info.align) == 0);
             let aligned = aligned.fold(RegSet::EMPTY, |set, reg| set | RegSet::one(reg));
             let safe = (allocatable - registers.clobbers[0].of(&info)).run_starts(info.units) & aligned;
-            ClassSets { info, starts: allocatable.run_starts(info.units) & aligned, safe }
+            let unsaved = (allocatable - registers.callee_saved).run_starts(info.units) & aligned;
+            ClassSets { info, starts: allocatable.run_starts(info.units) & aligned, safe, unsaved }
         }));
     }
 

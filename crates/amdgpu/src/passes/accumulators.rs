@@ -50,7 +50,8 @@ pub fn relieve_vgprs(cx: &mut Context<'_>, subtarget: &Subtarget, buffers: &mut 
         move_chains(cx, products(cx), i32::MAX, i32::MAX);
     } else if subtarget.supports(Features::UNIFIED_REGISTERS) && spare > 0 && !cx.f.frame.has_calls {
         let products = products(cx);
-        let excess = if products.is_empty() { 0 } else { schedule::lower_pressure(cx, subtarget, buffers) - CROWDED };
+        let excess =
+            if products.is_empty() { 0 } else { schedule::lower_pressure(cx, subtarget, buffers).vector - CROWDED };
         move_chains(cx, products, excess, spare);
     }
 }

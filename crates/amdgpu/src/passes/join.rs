@@ -65,8 +65,44 @@ pub fn join_tuples(cx: &mut Context<'_>, subtarget: &Subtarget) {
     }
     f.discard_use_lists();
     erase_dead(cx, true);
+    sink_splits(cx);
     products.retain(|product| !cx.f.is_erased(product.0));
     products.into_iter().for_each(|(inst, index)| untie(&mut cx.f, subtarget, inst, index));
+    cx.f.discard_use_lists();
+}
+
+/// A tuple that lives on would have to be copied for its parts, so it is split only where those are read.
+fn sink_splits(cx: &mut Context<'_>) {
+    let is_early = |f: &Function, inst: Inst| {
+        f.opcode(inst) == REG_SPLIT && {
+            let whole = inputs(f, inst)[0];
+            is_tuple(f, whole) && !f.has_one_use(whole)
+        }
+    };
+    let splits: Vec<Inst> =
+        cx.flow.order.iter().flat_map(|&block| cx.f.insts(block)).filter(|&inst| is_early(&cx.f, inst)).collect();
+    for split in splits {
+        cx.need_dominators();
+        let (f, flow, mut readers) = (&mut cx.f, &cx.flow, SmallVec::<[Block; 16]>::new());
+        for part in results(f, split) {
+            for user in f.users(part) {
+                match f.opcode(user) {
+                    PHI => readers.extend(f.phi_inputs(user).filter(|input| input.0 == part).map(|input| input.1)),
+                    _ => readers.push(f.block_of(user)),
+                }
+            }
+        }
+        let home = f.block_of(split);
+        let Some(mut place) = readers.into_iter().reduce(|a, b| cx.dominators.common(flow, a, b)) else { continue };
+        while flow.loop_of(place).is_some_and(|body| !body.holds(flow.position(home))) {
+            place = cx.dominators.parent(flow, place);
+        }
+        if place != home {
+            let top = f.insts(place).find(|&inst| f.opcode(inst) != PHI);
+            f.insert_in(place, top);
+            f.move_to_cursor(split);
+        }
+    }
 }
 
 fn replace_tuple(f: &mut Function, sequence: Inst, new: Reg) {
@@ -185,7 +221,7 @@ fn join_phis(f: &mut Function, parts: &[Reg], class: Class, pending: &mut Vec<Re
 /// Gives a product registers of its own if what it adds to is zero, or is read elsewhere too.
 fn untie(f: &mut Function, subtarget: &Subtarget, inst: Inst, index: usize) {
     let (Some(sum), Some(variant)) = (f.operand(inst, index).used(), Variant::of(f.opcode(inst))) else { return };
-    let row = variant.op.row();
+    let (row, users) = (variant.op.row(), if f.has_one_use(sum) { SmallVec::new() } else { f.users(sum) });
     // Some write only half of each register.
     if row.is(Traits::TIED) || ["V_WMMA_F16", "V_WMMA_BF16"].iter().any(|start| row.name().starts_with(start)) {
         return;
@@ -195,7 +231,9 @@ fn untie(f: &mut Function, subtarget: &Subtarget, inst: Inst, index: usize) {
     // gfx908 misreads a constant there.
     let starts_at_zero = subtarget.generation() != Generation::Gfx908
         && f.produced_by(sum, REG_SEQUENCE).is_some_and(|sequence| inputs(f, sequence).iter().all(is_zero));
-    if starts_at_zero || !f.has_one_use(sum) {
+    // Any other reader lies on another path, or is worth a copy.
+    let is_read_here = |user: Inst| user != inst && f.block_of(user) == f.block_of(inst) && f.opcode(user) != PHI;
+    if starts_at_zero || users.into_iter().any(is_read_here) {
         f.set_operand(inst, 0, Operand::with_role(f.reg(inst, 0), Role::DEF | Role::EARLY_CLOBBER));
         f.set_operand(inst, index, if starts_at_zero { Operand::Imm(0) } else { sum.into() });
     }

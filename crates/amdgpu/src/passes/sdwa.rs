@@ -25,7 +25,7 @@ fn is_vector(f: &Function, operand: Operand) -> bool {
     operand.used().is_some_and(|reg| f.class_info(reg).bank == VECTOR_BANK)
 }
 
-fn number(f: &Function, operand: Operand) -> Option<i32> {
+pub fn number(f: &Function, operand: Operand) -> Option<i32> {
     match operand {
         Operand::Imm(value) => Some(value),
         _ => match f.definition(operand.used()?) {
@@ -59,6 +59,11 @@ fn extraction(f: &Function, reg: Reg) -> Option<Extraction> {
     };
     let signed = matches!(variant.op, Op::V_ASHRREV_I32 | Op::V_BFE_I32);
     is_vector(f, source).then(|| Extraction { source: source.reg(), selector, signed })
+}
+
+/// The register whose high half is in the low half of this one.
+pub fn high_half_of(f: &Function, reg: Reg) -> Option<Reg> {
+    extraction(f, reg).filter(|found| found.selector == 5).map(|found| found.source)
 }
 
 pub fn fold_extractions(cx: &mut Context<'_>, subtarget: &Subtarget) {

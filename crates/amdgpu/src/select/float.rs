@@ -118,6 +118,25 @@ impl Selector<'_> {
         self.modified(op, &sources, &signs)
     }
 
+    /// The least or the greatest of two, or of three if one of them is such a choice itself.
+    fn float_extremum(&mut self, inst: Inst, generics: &[Reg]) -> Src {
+        let opcode = self.f.opcode(inst);
+        let [of_two, of_three] = if opcode == G_FMINNUM { [V_MIN_F32, V_MIN3_F32] } else { [V_MAX_F32, V_MAX3_F32] };
+        // In a chain, only every other link can take in the one before it.
+        let is_plain = |inner: Inst| match self.buffers.values[self.f.reg(inner, 0).index()].whole {
+            Some(Src::Reg(made)) => isa::Variant::of(self.f.producer(made).0).is_some_and(|own| own.op == of_two),
+            _ => false,
+        };
+        let inner =
+            |side: usize| self.private_producer(generics[side], inst).filter(|own| own.0 == opcode && is_plain(own.1));
+        match [0, 1].into_iter().find_map(|side| Some((inner(side)?.1, generics[1 - side]))) {
+            Some((inner, other)) => {
+                self.float_instruction(of_three, &[self.f.reg(inner, 1), self.f.reg(inner, 2), other])
+            }
+            None => self.float_instruction(of_two, generics),
+        }
+    }
+
     fn set_subnormal_mode(&mut self, mode: i32) {
         instruction::emit(self.f, op::S_SETREG_IMM32_B32, ops![mode], &[(Modifier::Immediate, SUBNORMAL_MODE)]);
     }
@@ -210,6 +229,7 @@ impl Selector<'_> {
         let op = match (self.f.opcode(inst), self.f.ty(generics[0]), ty) {
             (G_FADD | G_FSUB, ..) => return Ok(self.float_sum(inst, ty).into()),
             (G_FMA, ..) => return Ok(self.multiply_add(ty, [generics[0], generics[1], generics[2]], 0).into()),
+            (G_FMINNUM | G_FMAXNUM, _, Type::FLOAT) => return Ok(self.float_extremum(inst, &generics).into()),
             (G_FDIV, ..) => return Ok(self.divide(inst, ty).into()),
             (G_FNEG | G_FABS | G_FCOPYSIGN, ..) => return Ok(self.change_sign(inst, ty)),
             (G_FPEXT, Type::HALF, Type::FLOAT) => V_CVT_F32_F16,

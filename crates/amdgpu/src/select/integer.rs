@@ -164,7 +164,7 @@ impl Selector<'_> {
     }
 
     /// Whether a three-source instruction takes these with no move.
-    fn takes(&self, op: Op, sources: &[Src; 3]) -> bool {
+    pub(super) fn takes(&self, op: Op, sources: &[Src; 3]) -> bool {
         let on_bus = |index: &usize| {
             let source = sources[*index];
             !self.is_vector(source) && !self.is_inline(source, isa::Type::U32) && !sources[..*index].contains(&source)
@@ -190,20 +190,33 @@ impl Selector<'_> {
         None
     }
 
-    /// `(x ^ z) & m ^ z`, which is how the optimizer writes a choice of bits.
+    /// The mask and the two sides of `(x ^ z) & m ^ z`, which is how the optimizer writes a choice of bits.
+    pub(super) fn choice_of_bits(&self, inst: Inst) -> Option<[Reg; 3]> {
+        [(1, 1), (1, 2), (2, 1), (2, 2)].into_iter().find_map(|(outer, inner)| {
+            let (_, and) = self.private_producer(self.f.reg(inst, outer), inst).filter(|own| own.0 == G_AND)?;
+            let (xor, zeros) = (self.f.produced_by(self.f.reg(and, inner), G_XOR)?, self.f.reg(inst, 3 - outer));
+            let side = [1, 2].into_iter().find(|&side| self.f.reg(xor, side) == zeros)?;
+            Some([self.f.reg(and, 3 - inner), self.f.reg(xor, 3 - side), zeros])
+        })
+    }
+
     fn chosen_bits(&mut self, inst: Inst) -> Option<Src> {
-        for (outer, inner) in [(1, 1), (1, 2), (2, 1), (2, 2)] {
-            let Some((G_AND, and)) = self.private_producer(self.f.reg(inst, outer), inst) else { continue };
-            let (Some(xor), zeros) = (self.f.produced_by(self.f.reg(and, inner), G_XOR), self.f.reg(inst, 3 - outer))
-            else {
-                continue;
-            };
-            if let Some(side) = [1, 2].into_iter().find(|&side| self.f.reg(xor, side) == zeros) {
-                let sources = [self.input(and, 3 - inner), self.input(xor, 3 - side), self.src(zeros)];
-                return (!self.all_scalar(&sources)).then(|| self.vector(V_BFI_B32, &sources));
-            }
+        let sources = self.choice_of_bits(inst)?.map(|generic| self.src(generic));
+        (!self.all_scalar(&sources)).then(|| self.vector(V_BFI_B32, &sources))
+    }
+
+    /// `high << 1 << (31 - n) | low >> n`, which is how translation spells a funnel shift by an unknown amount.
+    fn funnel_shift(&mut self, inst: Inst) -> Option<Src> {
+        let f = &*self.f;
+        let (upper, lower) = (f.produced_by(f.reg(inst, 1), G_SHL)?, f.produced_by(f.reg(inst, 2), G_LSHR)?);
+        let ((high, _), amount) =
+            (f.with_constant(f.reg(upper, 1), G_SHL).filter(|once| once.1 == 1)?, f.reg(lower, 2));
+        let rest = f.produced_by(f.reg(upper, 2), G_SUB)?;
+        if f.constant_value(f.reg(rest, 1)) != Some(31) || f.reg(rest, 2) != amount {
+            return None;
         }
-        None
+        let sources = [self.src(high), self.input(lower, 1), self.amount(amount, 32)];
+        (!self.all_scalar(&sources)).then(|| self.vector(V_ALIGNBIT_B32, &sources))
     }
 
     /// An `and` or an `or` with a complement.
@@ -252,7 +265,10 @@ impl Selector<'_> {
         let special = match opcode {
             G_AND => self.extraction(inst, opcode).or_else(|| self.with_complement(inst, opcode)),
             G_SEXT_INREG => self.extraction(inst, opcode),
-            G_OR => self.with_complement(inst, opcode).or_else(|| self.fused(inst, opcode)),
+            G_OR => self
+                .funnel_shift(inst)
+                .or_else(|| self.with_complement(inst, opcode))
+                .or_else(|| self.fused(inst, opcode)),
             G_XOR => self.chosen_bits(inst).or_else(|| self.fused(inst, opcode)),
             G_ADD | G_SHL | G_SMIN | G_SMAX | G_UMIN | G_UMAX => self.fused(inst, opcode),
             G_TRUNC => Some(self.low_word(first)),

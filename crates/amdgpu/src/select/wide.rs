@@ -176,10 +176,30 @@ impl Selector<'_> {
         })
     }
 
+    /// Two or three bitwise operations that the vector unit does in one instruction for each half.
+    fn three_way_logic(&mut self, inst: Inst, opcode: Opcode) -> Option<Halves> {
+        let chain = |op| {
+            let inner = |side| self.private_producer(self.f.reg(inst, side), inst).filter(|own| own.0 == opcode);
+            let (inner, other) =
+                [1, 2].into_iter().find_map(|side| Some((inner(side)?.1, self.f.reg(inst, 3 - side))))?;
+            self.subtarget.has(op).then(|| (op, [self.f.reg(inner, 1), self.f.reg(inner, 2), other]))
+        };
+        let (op, generics) = match opcode {
+            G_XOR => self.choice_of_bits(inst).map(|generics| (V_BFI_B32, generics)).or_else(|| chain(V_XOR3_B32))?,
+            _ => return None,
+        };
+        let sides = generics.map(|generic| self.halves(generic));
+        let sources = [0, 1].map(|half| sides.map(|side| side[half]));
+        sources.iter().all(|sources| self.takes(op, sources)).then(|| sources.map(|sources| self.vector(op, &sources)))
+    }
+
     pub(super) fn wide(&mut self, inst: Inst) -> Result<Value> {
         let (opcode, first) = (self.f.opcode(inst), self.f.reg(inst, 1));
         if let Some(low) = self.as_word(inst, opcode) {
             return Ok(self.pair([low, ZERO]));
+        }
+        if let Some(halves) = self.three_way_logic(inst, opcode) {
+            return Ok(self.pair(halves));
         }
         let both = |selector: &mut Self| [1, 2].map(|index| selector.halves(selector.f.reg(inst, index)));
         let halves = match opcode {

@@ -20,8 +20,8 @@ impl Frame<'_> {
     pub(super) fn start_kernel(&mut self) {
         let (inputs, frame) = (Inputs::of(self.f), &self.f.frame);
         let has_stack_pointer = frame.has_calls || frame.has_dynamic_size;
-        if has_stack_pointer || inputs.has(Input::FlatScratch) {
-            self.size = self.size.next_multiple_of(16).max(16);
+        if has_stack_pointer {
+            self.size = self.size.next_multiple_of(16);
         }
         let after_entry = entry(self.f).and_then(|entry| self.f.next(entry));
         self.f.insert_in(Block::ENTRY, after_entry);
@@ -33,7 +33,7 @@ impl Frame<'_> {
             if inputs.has(Input::FlatScratch) {
                 self.set_flat_scratch(inputs.place(Input::FlatScratch), offset);
             }
-            if self.size > 0 {
+            if self.size > 0 || has_stack_pointer {
                 self.add_to_pair(SCRATCH_RESOURCE, SCRATCH_RESOURCE, offset);
             }
         }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use tercet_codegen::Context;
-use tercet_mir::{Inst, Properties, Reg};
+use tercet_mir::generic::{REG_SEQUENCE, REG_SPLIT};
+use tercet_mir::{Inst, Properties, Reg, Role};
 
 use super::effects::{self, PARTS, Timing};
 use super::lives::{Lives, Pressure};
@@ -26,6 +27,11 @@ pub struct Node {
 pub struct Value {
     pub weight: Pressure,
     pub outlives: bool,
+    /// How many nodes read it, and whether one makes it.
+    pub readers: u32,
+    pub is_local: bool,
+    /// Its latest entry in [`Graph::reads`].
+    last_read: u32,
 }
 
 #[derive(Default)]
@@ -38,6 +44,8 @@ pub struct Graph {
     /// An earlier node, and how long before it should stand.
     edges: Vec<(u32, u16)>,
     operands: Vec<u32>,
+    /// For each value, a list of its readers: a node and the next entry.
+    reads: Vec<(u32, u32)>,
     /// For each register: the number of the graph that met it last, its node there, and its value.
     known: Vec<(u32, u32, u32)>,
     number: u32,
@@ -79,21 +87,38 @@ impl Graph {
             let (first_edge, first_result) = (self.edges.len() as u32, self.operands.len() as u32);
             for reg in f.operands(inst).iter().filter_map(|operand| operand.defined()) {
                 let value = self.value(lives, reg);
-                self.known[reg.index()].1 = node;
+                (self.known[reg.index()].1, self.values[value as usize].is_local) = (node, true);
                 self.operands.push(value);
+                if let Some(old) =
+                    lives.replaced_by(reg).map(|old| self.known[old.index()]).filter(|old| old.0 == self.number)
+                {
+                    self.follow_readers(old.2);
+                }
             }
-            let first_input = self.operands.len();
-            for reg in f.operands(inst).iter().filter_map(|operand| operand.used()) {
-                if let (number, maker, _) = self.known[reg.index()]
+            let (first_input, moves_parts) = (self.operands.len(), matches!(f.opcode(inst), REG_SEQUENCE | REG_SPLIT));
+            for own in f
+                .operands(inst)
+                .iter()
+                .filter_map(|operand| operand.as_virtual())
+                .filter(|own| !own.role.contains(Role::DEF))
+            {
+                if let (number, maker, _) = self.known[own.reg.index()]
                     && number == self.number
                     && maker != NONE
                 {
                     self.follow(maker, self.nodes[maker as usize].latency);
                 }
-                let value = self.value(lives, lives.owner(reg));
-                if self.values[value as usize].weight != Pressure::default()
-                    && !self.operands[first_input..].contains(&value)
-                {
+                let value = self.value(lives, lives.owner(own.reg));
+                if self.values[value as usize].weight == Pressure::default() {
+                    continue;
+                }
+                if moves_parts || own.role.contains(Role::TIED) {
+                    self.follow_readers(value);
+                }
+                if !self.operands[first_input..].contains(&value) {
+                    let read = &mut self.values[value as usize];
+                    self.reads.push((node, std::mem::replace(&mut read.last_read, self.reads.len() as u32)));
+                    read.readers += 1;
                     self.operands.push(value);
                 }
             }
@@ -121,6 +146,7 @@ impl Graph {
         self.values.clear();
         self.edges.clear();
         self.operands.clear();
+        self.reads.clear();
         self.scc_reader = NONE;
         self.since.iter_mut().for_each(Vec::clear);
         self.number = self.number.wrapping_add(1);
@@ -136,7 +162,13 @@ impl Graph {
         let known = &mut self.known[reg.index()];
         if known.0 != self.number {
             *known = (self.number, NONE, self.values.len() as u32);
-            self.values.push(Value { weight: lives.weight(reg), outlives: lives.is_live(reg) });
+            self.values.push(Value {
+                weight: lives.weight(reg),
+                outlives: lives.is_live(reg),
+                readers: 0,
+                is_local: false,
+                last_read: NONE,
+            });
         }
         known.2
     }
@@ -147,6 +179,16 @@ impl Graph {
         if let Some(node) = self.nodes.get_mut(earlier as usize) {
             node.followers += 1;
             self.edges.push((earlier, latency));
+        }
+    }
+
+    /// Keeps the node in hand behind the readers of a value whose registers it takes over, which spares a copy.
+    fn follow_readers(&mut self, value: u32) {
+        let value = &mut self.values[value as usize];
+        let mut entry = if value.outlives { NONE } else { std::mem::replace(&mut value.last_read, NONE) };
+        while let Some(&(reader, next)) = self.reads.get(entry as usize) {
+            self.follow(reader, 0);
+            entry = next;
         }
     }
 

@@ -51,6 +51,8 @@ impl SubAssign for Pressure {
 struct Life {
     /// The value whose registers it is read from: itself, or the whole that it is a view of.
     owner: Reg,
+    /// The phi that it is the next value of.
+    phi: Reg,
     /// The position of the block that defines it. It is live at the end of those from there to just before `until`.
     from: u32,
     until: u32,
@@ -72,7 +74,7 @@ pub struct Lives {
 
 impl Lives {
     pub fn compute(&mut self, f: &Function, flow: &Flow) {
-        let none = Life { owner: Reg::NONE, from: 0, until: 0, seen: 0, vectors: 0, scalars: 0 };
+        let none = Life { owner: Reg::NONE, phi: Reg::NONE, from: 0, until: 0, seen: 0, vectors: 0, scalars: 0 };
         refill(&mut self.values, f.reg_count(), none);
         self.walk = 0;
         for (position, &block) in (0..).zip(&flow.order) {
@@ -96,8 +98,11 @@ impl Lives {
                 }
             }
         }
-        for (reg, from) in flow.order.iter().flat_map(|&block| f.phis(block)).flat_map(|phi| f.phi_inputs(phi)) {
-            self.reach(flow, reg, from, flow.position(from) + 1);
+        for phi in flow.order.iter().flat_map(|&block| f.phis(block)) {
+            for (reg, from) in f.phi_inputs(phi) {
+                self.reach(flow, reg, from, flow.position(from) + 1);
+                self.values[reg.index()].phi = f.reg(phi, 0);
+            }
         }
         refill(&mut self.at_end, flow.order.len() + 1, Pressure::default());
         for life in self.values.iter().filter(|life| life.until > life.from) {
@@ -122,6 +127,12 @@ impl Lives {
     #[inline]
     pub fn owner(&self, reg: Reg) -> Reg {
         self.values[reg.index()].owner
+    }
+
+    /// The value whose registers this one should take over, around a loop.
+    #[inline]
+    pub fn replaced_by(&self, reg: Reg) -> Option<Reg> {
+        Some(self.values[reg.index()].phi).filter(|&phi| phi != Reg::NONE)
     }
 
     #[inline]

@@ -7,10 +7,12 @@
 //! load a ; add a ; load b ; add b      =>      load a ; load b ; add a ; add b
 //! ```
 
+mod constants;
 mod effects;
 mod graph;
 mod lives;
 mod order;
+mod repeat;
 
 use tercet_codegen::Context;
 use tercet_mir::generic::ENTRY;
@@ -20,11 +22,14 @@ use self::effects::Timing;
 use self::graph::Graph;
 use self::lives::{Lives, Pressure};
 use self::order::Order;
+use crate::abi;
 use crate::subtarget::Subtarget;
 
 /// With fewer VGPRs than this, every processor runs all the waves that it can.
 const FREE_VECTORS: i32 = 20;
 const SCALAR_LIMIT: i32 = 72;
+/// What a function can use without saving any, beside the masks of its branches.
+const UNSAVED_SCALARS: i32 = 36;
 /// Longer runs of instructions are ordered in pieces.
 const LARGEST_REGION: usize = 8192;
 
@@ -37,11 +42,22 @@ pub struct Buffers {
 }
 
 pub fn schedule(cx: &mut Context<'_>, subtarget: &Subtarget, buffers: &mut Buffers) {
-    let needed = lower_pressure(cx, subtarget, buffers);
+    let mut needed = lower_pressure(cx, subtarget, buffers);
+    let scalar = if abi::is_kernel(cx) { SCALAR_LIMIT } else { UNSAVED_SCALARS };
     // The allocator loses some registers between tuples.
-    let slack = 3 + needed / 12;
-    let allowed = subtarget.same_occupancy((needed + slack) as u32).min(subtarget.vector_budget(cx.attributes));
-    let limit = Pressure { vector: (allowed.min(256) as i32 - slack).max(needed), scalar: SCALAR_LIMIT };
+    let (budget, slack) = (subtarget.vector_budget(cx.attributes), 3 + needed.vector.min(256) / 16);
+    let kinds = repeat::Kinds {
+        scalar_constants: needed.scalar > scalar,
+        vector_constants: needed.vector + slack > subtarget.same_occupancy(1) as i32,
+        arithmetic: needed.vector + slack > budget.min(256) as i32,
+    };
+    if kinds != repeat::Kinds::default() && repeat::repeat(&mut cx.f, &cx.flow, kinds) {
+        needed = lower_pressure(cx, subtarget, buffers);
+    }
+    let allowed = subtarget.same_occupancy((needed.vector + slack) as u32).min(budget);
+    let mut limit = Pressure { vector: allowed.min(256) as i32 - slack, scalar };
+    let room = limit - needed;
+    limit -= constants::keep_at_most(&mut cx.f, &cx.flow, Pressure { vector: room.vector / 2, ..room });
     for position in 0..cx.flow.order.len() {
         each_region(cx, subtarget, buffers, cx.flow.order[position], |graph, order| {
             graph.has_stalls && order.for_latency(graph, limit)
@@ -49,18 +65,18 @@ pub fn schedule(cx: &mut Context<'_>, subtarget: &Subtarget, buffers: &mut Buffe
     }
 }
 
-/// Gives the most VGPRs that are still live at once.
-pub fn lower_pressure(cx: &mut Context<'_>, subtarget: &Subtarget, buffers: &mut Buffers) -> i32 {
+/// Gives the most registers that are still live at once.
+pub fn lower_pressure(cx: &mut Context<'_>, subtarget: &Subtarget, buffers: &mut Buffers) -> Pressure {
     buffers.lives.compute(&cx.f, &cx.flow);
-    let mut needed = 0;
+    let mut needed = Pressure::default();
     for position in 0..cx.flow.order.len() {
         let block = cx.flow.order[position];
         let mut peak = buffers.lives.peak(&cx.f, &cx.flow, block);
-        if peak.vector > FREE_VECTORS.max(needed) || peak.scalar > SCALAR_LIMIT {
+        if peak.vector > FREE_VECTORS.max(needed.vector) || peak.scalar > SCALAR_LIMIT {
             each_region(cx, subtarget, buffers, block, |graph, order| order.for_pressure(graph));
             peak = buffers.lives.peak(&cx.f, &cx.flow, block);
         }
-        needed = needed.max(peak.vector);
+        needed = needed.max(peak);
     }
     needed
 }

@@ -9,6 +9,8 @@ use super::lives::Pressure;
 
 /// How many instructions that would stall are passed over in search of one that would not.
 const LOOKAHEAD: usize = 96;
+/// With more VGPRs than this, a second way of ordering is worth its time.
+const CROWDED: i32 = 56;
 const END: u32 = u32::MAX;
 /// Marks a node that has its place, in the count of its followers.
 const PLACED: u32 = u32::MAX;
@@ -24,7 +26,10 @@ pub struct Order {
     blocked_by: Vec<u32>,
     /// The nodes that go next, whatever else is ready.
     urgent: Vec<u32>,
-    heap: BinaryHeap<u32>,
+    /// The other ready nodes, by how much they help to end a live value, and then by their places.
+    heap: BinaryHeap<(u32, u32)>,
+    groups_readers: bool,
+    costs: Vec<Pressure>,
     /// For each value, a list of the ready nodes that would make it live: a node and the next entry.
     watchers: Vec<u32>,
     entries: Vec<(u32, u32)>,
@@ -68,15 +73,31 @@ impl Order {
         self.peak
     }
 
-    /// Moves down to its first reader each instruction whose inputs take no more registers than its result. Says
-    /// whether that needs fewer registers.
+    /// Says whether it has found an order that needs fewer registers.
     pub fn for_pressure(&mut self, graph: &Graph) -> bool {
-        let given = self.given_peak(graph);
+        let cost = |peak: Pressure| peak.vector * 8 + (peak.scalar - super::SCALAR_LIMIT).max(0);
+        let given = cost(self.given_peak(graph));
+        self.estimate_costs(graph);
+        let sunk = cost(self.sink(graph, false));
+        if self.peak.vector <= CROWDED {
+            return sunk < given;
+        }
+        let (plain, grouped) = (std::mem::take(&mut self.chosen), cost(self.sink(graph, true)));
+        if sunk <= grouped {
+            self.chosen = plain;
+        }
+        sunk.min(grouped) < given
+    }
+
+    /// Moves down to its first reader each instruction whose inputs take no more registers than its result. With
+    /// `groups_readers`, the readers of a value also follow each other, as the products of a tile's fragments should.
+    fn sink(&mut self, graph: &Graph, groups_readers: bool) -> Pressure {
+        self.groups_readers = groups_readers;
         self.start(graph);
         refill(&mut self.watchers, graph.values.len(), END);
         self.entries.clear();
         (0..).zip(&graph.nodes).filter(|(_, own)| own.followers == 0).for_each(|(node, _)| self.offer(graph, node));
-        while let Some(node) = self.urgent.pop().or_else(|| self.heap.pop()) {
+        while let Some(node) = self.urgent.pop().or_else(|| self.heap.pop().map(|entry| entry.1)) {
             if self.blocked_by[node as usize] == PLACED {
                 continue;
             }
@@ -84,8 +105,11 @@ impl Order {
             for &value in graph.inputs(node) {
                 let mut entry = std::mem::replace(&mut self.watchers[value as usize], END);
                 while let Some(&(watcher, next)) = self.entries.get(entry as usize) {
-                    if self.blocked_by[watcher as usize] != PLACED && self.is_free(graph, watcher) {
-                        self.urgent.push(watcher);
+                    match self.blocked_by[watcher as usize] {
+                        PLACED => {}
+                        _ if self.is_free(graph, watcher) => self.urgent.push(watcher),
+                        _ if groups_readers => self.heap.push((self.help(graph, watcher), watcher)),
+                        _ => {}
                     }
                     entry = next;
                 }
@@ -97,13 +121,48 @@ impl Order {
                 }
             }
         }
-        let excess = |peak: Pressure| peak.vector * 8 + (peak.scalar - super::SCALAR_LIMIT).max(0);
-        excess(self.peak) < excess(given)
+        self.peak
+    }
+
+    /// The share of some live value's registers that a node's placing helps to free.
+    fn help(&self, graph: &Graph, node: u32) -> u32 {
+        let live = graph.inputs(node).iter().filter(|&&value| self.groups_readers && self.live[value as usize]);
+        let ending = live.map(|&value| graph.values[value as usize]).filter(|value| value.is_local && !value.outlives);
+        ending.map(|value| 4 * value.weight.vector as u32 / value.readers).max().unwrap_or(0)
+    }
+
+    /// What making a value live costs, in quarters of a register. Its readers share that cost, and one that has a
+    /// single reader costs no more than what it is made from, since its maker will follow at once.
+    fn estimate_costs(&mut self, graph: &Graph) {
+        self.costs.clear();
+        self.costs.extend(graph.values.iter().map(|value| {
+            let share = |units: i32| if value.outlives { 0 } else { 4 * units / value.readers.max(1) as i32 };
+            Pressure { vector: share(value.weight.vector), scalar: share(value.weight.scalar) }
+        }));
+        for node in 0..graph.nodes.len() as u32 {
+            if let &[result] = graph.results(node)
+                && graph.values[result as usize].readers == 1
+            {
+                let inputs =
+                    graph.inputs(node).iter().fold(Pressure::default(), |sum, &input| sum + self.costs[input as usize]);
+                let own = &mut self.costs[result as usize];
+                if inputs.vector <= own.vector && inputs.scalar <= own.scalar.max(4) {
+                    *own = inputs;
+                }
+            }
+        }
     }
 
     fn is_free(&self, graph: &Graph, node: u32) -> bool {
-        let growth = self.growth(graph, node);
-        let has_scalars = self.pressure.scalar + growth.scalar < super::SCALAR_LIMIT;
+        let mut growth = Pressure::default();
+        for &input in graph.inputs(node).iter().filter(|&&input| !self.live[input as usize]) {
+            growth += self.costs[input as usize];
+        }
+        for &result in graph.results(node).iter().filter(|&&result| self.live[result as usize]) {
+            let weight = graph.values[result as usize].weight;
+            growth -= Pressure { vector: 4 * weight.vector, scalar: 4 * weight.scalar };
+        }
+        let has_scalars = self.pressure.scalar < super::SCALAR_LIMIT;
         !graph.results(node).is_empty()
             && growth.vector <= 0
             && (growth.scalar <= 0 || growth.vector < 0 && has_scalars)
@@ -113,7 +172,7 @@ impl Order {
         if self.is_free(graph, node) {
             return self.urgent.push(node);
         }
-        self.heap.push(node);
+        self.heap.push((self.help(graph, node), node));
         for &value in graph.inputs(node).iter().filter(|&&value| !self.live[value as usize]) {
             let next = std::mem::replace(&mut self.watchers[value as usize], self.entries.len() as u32);
             self.entries.push((node, next));
