@@ -8,7 +8,6 @@ use std::fmt::Write;
 use anyhow::{Context, Result, bail, ensure};
 use libtest_mimic::Trial;
 
-use crate::gpu::{GPUS, Gpu};
 use crate::scratch::{Run, Scratch};
 use crate::{ROOT, compiler, trial};
 
@@ -22,6 +21,31 @@ const SOURCES: [&str; 8] = [
     "control/irreducible.ll",
     "integer/wide.ll",
 ];
+
+struct Gpu {
+    name: &'static str,
+    flags: &'static [&'static str],
+    /// Beside `SOURCES`, under `second-opinion/`.
+    sources: &'static [&'static str],
+}
+
+const HSA: &str = "-mtriple=amdgcn-amd-amdhsa";
+
+#[rustfmt::skip]
+const GPUS: &[Gpu] = &[
+    Gpu { name: "gfx803", flags: &[HSA, "-mcpu=gfx803"], sources: &[] },
+    Gpu { name: "gfx900", flags: &[HSA, "-mcpu=gfx900"], sources: &[] },
+    Gpu { name: "gfx908", flags: &[HSA, "-mcpu=gfx908"], sources: &["mfma.ll"] },
+    Gpu { name: "gfx90a", flags: &[HSA, "-mcpu=gfx90a"], sources: &["mfma.ll", "mfma-double.ll"] },
+    Gpu { name: "gfx942", flags: &[HSA, "-mcpu=gfx942"], sources: &["mfma.ll", "mfma-double.ll"] },
+    Gpu { name: "gfx950", flags: &[HSA, "-mcpu=gfx950"], sources: &["mfma.ll", "mfma-double.ll", "gfx950.ll"] },
+    Gpu { name: "gfx1030", flags: &[HSA, "-mcpu=gfx1030"], sources: &[] },
+    Gpu { name: "gfx1100", flags: &[HSA, "-mcpu=gfx1100", "-mattr=+wavefrontsize64"], sources: &[] },
+    Gpu { name: "gfx1101", flags: &[HSA, "-mcpu=gfx1101"], sources: &["wmma-gfx11.ll"] },
+    Gpu { name: "gfx1201", flags: &[HSA, "-mcpu=gfx1201"], sources: &["wmma-gfx12.ll"] },
+];
+
+const PASSES: &str = "si-insert-waitcnts,post-RA-hazard-rec,amdgpu-wait-sgpr-hazards";
 
 /// Beginnings of names, and the implicit operands that they have beside `exec`.
 const IMPLICIT: &[(&[&str], &str)] = &[
@@ -56,13 +80,13 @@ struct Spelling {
 
 pub fn trials() -> Vec<Trial> {
     let one = |gpu: &'static Gpu| trial(format!("{}::second-opinion", gpu.name), move |scratch| check(scratch, gpu));
-    GPUS.iter().filter(|gpu| gpu.is_named("amdgpu")).map(one).collect()
+    GPUS.iter().map(one).collect()
 }
 
 fn check(scratch: &Scratch, gpu: &Gpu) -> Result<()> {
     let mut functions = Vec::new();
-    for source in SOURCES {
-        let path = format!("{ROOT}/tests/cases/{source}");
+    let own = gpu.sources.iter().map(|source| format!("{ROOT}/tests/second-opinion/{source}"));
+    for path in SOURCES.iter().map(|source| format!("{ROOT}/tests/cases/{source}")).chain(own) {
         compiler::command(scratch).args(gpu.flags).args([&path, "-o", "text.s"]).succeed()?;
         let flags = gpu.flags.iter().map(|flag| flag.replace("-mtriple", "-triple"));
         let listing = scratch.command("llvm-mc-22").args(flags).args(["-show-inst", "text.s"]).succeed()?;
@@ -71,11 +95,20 @@ fn check(scratch: &Scratch, gpu: &Gpu) -> Result<()> {
     let mut judge = Judge { scratch, gpu, spellings: HashMap::new() };
     let added = judge.additions(&functions)?;
     ensure!(added.is_empty(), "llc adds or changes:\n{}", added.join("\n"));
-    for function in &mut functions {
-        function.lines.retain(|line| !matches!(line, Line::Instruction(name, _) if name.starts_with("S_WAITCNT")));
-    }
-    ensure!(!judge.additions(&functions)?.is_empty(), "llc does not miss the waits when they are deleted");
+    let waitless = without(&functions, "S_WAIT");
+    ensure!(!judge.additions(&waitless)?.is_empty(), "llc does not miss the waits when they are deleted");
+    let (ours, theirs) =
+        (judge.wait_states(&functions, "none")?, judge.wait_states(&without(&functions, "S_NOP"), PASSES)?);
+    ensure!(ours <= theirs + theirs / 5 + 8, "we pause for {ours} wait states, where llc needs {theirs}");
     Ok(())
+}
+
+fn without(functions: &[Function], start: &str) -> Vec<Function> {
+    let mut functions = functions.to_vec();
+    for function in &mut functions {
+        function.lines.retain(|line| !matches!(line, Line::Instruction(name, _) if name.starts_with(start)));
+    }
+    functions
 }
 
 fn read_listing(listing: &str) -> Vec<Function> {
@@ -108,6 +141,8 @@ fn candidates(encoded: &str, is_gfx8: bool) -> Vec<String> {
     for (old, new) in carries.into_iter().chain([("BB_CO_", "BB_"), ("BBREV_CO_", "BBREV_")]) {
         name = name.replace(old, new);
     }
+    let forms = [("_acd", "_e64"), ("_vcd", "_vgprcd_e64"), ("_twoaddr", "_threeaddr")];
+    name = forms.into_iter().fold(name, |name, (old, new)| name.replace(old, new));
     for sum in ["V_ADD_", "V_SUB_", "V_SUBREV_"].into_iter().filter(|_| is_gfx8) {
         name = name.replace(&format!("{sum}U32"), &format!("{sum}CO_U32"));
     }
@@ -150,7 +185,7 @@ impl Judge<'_> {
         let spell = |(index, operand): (usize, &String)| match operand.split_once(':').unwrap_or_default() {
             ("Reg", register) => {
                 let role = if spelling.results.contains(&index) { "def " } else { "" };
-                let ends = ["_vi", "_gfxpre11", "_gfx11plus"];
+                let ends = ["_vi", "_gfxpre11", "_gfx9plus", "_gfx11plus"];
                 format!("{role}${}", ends.iter().fold(register, |rest, end| rest.trim_end_matches(end)).to_lowercase())
             }
             ("Imm", number) if name.contains("ETREG") || name.ends_with("K_I32") => {
@@ -250,15 +285,22 @@ impl Judge<'_> {
         }
     }
 
+    /// How many the code has once the passes have run.
+    fn wait_states(&self, functions: &[Function], passes: &str) -> Result<u32> {
+        let text = self.run(&self.machine_ir(functions)?, passes)?.map_err(anyhow::Error::msg)?;
+        let counts =
+            text.lines().filter_map(|line| line.trim().strip_prefix("S_NOP ")?.split(',').next()?.parse::<u32>().ok());
+        Ok(counts.map(|count| count + 1).sum())
+    }
+
     /// The first instruction in each function that llc's passes have added or changed, with those before it.
     fn additions(&mut self, functions: &[Function]) -> Result<Vec<String>> {
         self.learn(functions)?;
         let text = self.machine_ir(functions)?;
-        let (before, after) =
-            match (self.run(&text, "none")?, self.run(&text, "si-insert-waitcnts,post-RA-hazard-rec")?) {
-                (Ok(before), Ok(after)) => (before, after),
-                (Err(complaint), _) | (_, Err(complaint)) => bail!("llc does not take the code:\n{complaint}"),
-            };
+        let (before, after) = match (self.run(&text, "none")?, self.run(&text, PASSES)?) {
+            (Ok(before), Ok(after)) => (before, after),
+            (Err(complaint), _) | (_, Err(complaint)) => bail!("llc does not take the code:\n{complaint}"),
+        };
         let first_change = |(before, after): (&str, &str)| {
             let [before, after] = [before, after].map(instructions);
             let mut rest = before.iter().peekable();
@@ -268,7 +310,7 @@ impl Judge<'_> {
                 }
                 // llc may leave out a wait that it finds needless.
 
-                while rest.next_if(|own| *own != line && own.starts_with("S_WAITCNT")).is_some() {}
+                while rest.next_if(|own| *own != line && own.starts_with("S_WAIT")).is_some() {}
                 rest.next() != Some(line)
             })?;
             Some(after[at.saturating_sub(4)..after.len().min(at + 2)].join("\n") + "\n")

@@ -79,13 +79,14 @@ impl Isa {
 
     fn bits(self, instruction: &Instruction, shape: Shape, number: u16) -> Option<Bits> {
         let (row, encoding) = (instruction.row(), instruction.encoding);
-        let frame = self.frames().find(|frame| frame.shape == shape && number >> frame.opcode_width == 0)?;
-        let (values, literal) = self.values(instruction, shape)?;
-        let mut fields = Layout::new(self, row, shape, encoding).pack(&values)?;
+        let frame = self.frame(shape).filter(|frame| number >> frame.opcode_width == 0)?;
+        let (mut values, mut literal) = ([0; _], None);
+        self.values(instruction, shape, &mut values, &mut literal)?;
+        let extended = values[EXTENSION] != 0;
+        let mut fields = Layout::new(self, row, shape, encoding).pack(&mut values)?;
         if frame.bytes == 12 && row.type_of(Src2) == Type::None {
             fields |= u128::from(self.code(Operand::Scalar(reg::NULL))?);
         }
-        let extended = values[EXTENSION] != 0;
         let takes_literal =
             !extended && (frame.bytes == 4 || row.format.is_vector_alu() && self.supports(Features::VOP3_LITERAL));
         (self.has(instruction.op, encoding) && (literal.is_none() || takes_literal)).then(|| Bits {
@@ -100,14 +101,19 @@ impl Isa {
         self.supports(Features::TRUE16) && row.format == Format::Vop && row.type_of(slot).is_half()
     }
 
-    fn values(self, instruction: &Instruction, shape: Shape) -> Option<(Values, Option<u32>)> {
+    fn values(
+        self,
+        instruction: &Instruction,
+        shape: Shape,
+        values: &mut Values,
+        literal: &mut Option<u32>,
+    ) -> Option<()> {
         let row = instruction.row();
-        let (mut values, mut literal): (Values, _) = ([0; _], None);
         values[MODIFIERS..].iter_mut().zip(instruction.modifiers).for_each(|(value, given)| *value = given as u32);
         for (place, slot) in Layout::places(row).into_iter().enumerate() {
             let (operand, kind) = (instruction[slot], self.type_of(row, slot));
             if let Operand::Literal(value) = operand {
-                share(&mut literal, value)?;
+                share(literal, value)?;
             }
             values[place] = match (kind, operand) {
                 (Type::None, Operand::None) if row.type_of(slot) == Type::Mask && shape == Shape::Vop3 => {
@@ -142,9 +148,9 @@ impl Isa {
             _ => 0,
         };
         if row.traits.intersects(Traits::LOADS | Traits::STORES) {
-            self.address(instruction, &mut values, &mut literal)?;
+            self.address(instruction, values, literal)?;
         }
-        Some((values, literal))
+        Some(())
     }
 
     /// The code for an address operand that is left out.

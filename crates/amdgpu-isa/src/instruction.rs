@@ -106,6 +106,7 @@ pub struct Instruction {
 
 impl Instruction {
     /// `operands` fill, in order, the slots that the row gives a type. The modifiers start out doing nothing.
+    #[inline]
     pub fn new(op: Op, encoding: Encoding, operands: &[Operand]) -> Self {
         use Modifier::*;
         const DWORD: i32 = 6;
@@ -113,7 +114,7 @@ impl Instruction {
         let row = op.row();
         let mut new = Self { op, encoding, operands: Default::default(), modifiers: [0; MODIFIER_COUNT] };
         let slots = Slot::ALL.into_iter().filter(|&slot| row.type_of(slot) != Type::None);
-        slots.zip(operands).for_each(|(slot, &operand)| new[slot] = operand);
+        operands.iter().zip(slots).for_each(|(&operand, slot)| new[slot] = operand);
         match encoding {
             Encoding::Sdwa => {
                 for (slot, selector) in [(Slot::Dst, DstSel), (Slot::Src0, Src0Sel), (Slot::Src1, Src1Sel)] {

@@ -39,18 +39,24 @@ pub const DPP8_MARK: u32 = 0xe9;
 pub const SDWA_MARK: u32 = 0xf9;
 pub const DPP_MARK: u32 = 0xfa;
 
-/// `width` bits at `at` hold a value's bits from `shift` on, after `flip` has been applied to it.
+/// `width` bits at `at` hold a value's bits from `shift` on, after `flip` has been applied to it. Of a value's
+/// fields, the one that flips a bit comes before the one that holds it.
 pub struct Field {
     value: u8,
     at: u8,
     width: u8,
     shift: u8,
     flip: u16,
-    span: Span,
+    generations: u16,
+}
+
+/// A bit for each generation.
+const fn set_of(span: Span) -> u16 {
+    (2 << *span.end() as u16) - (1 << *span.start() as u16)
 }
 
 const fn switch(value: usize, at: u8, width: u8) -> Field {
-    Field { value: value as u8, at, width, shift: 0, flip: 0, span: ALL }
+    Field { value: value as u8, at, width, shift: 0, flip: 0, generations: set_of(ALL) }
 }
 
 const fn code(slot: Slot, at: u8, width: u8) -> Field {
@@ -75,7 +81,7 @@ const fn bit(modifier: Modifier, at: u8) -> Field {
 
 impl Field {
     const fn on(self, span: Span) -> Self {
-        Self { span, ..self }
+        Self { generations: set_of(span), ..self }
     }
 
     const fn from(self, shift: u8) -> Self {
@@ -323,10 +329,27 @@ pub enum Shape {
     DualSecond,
 }
 
+impl Shape {
+    const COUNT: usize = Of(Format::Scratch).index() + 1;
+
+    const fn index(self) -> usize {
+        match self {
+            Vop1 => 0,
+            Vop2 => 1,
+            Vopc => 2,
+            Vop3 => 3,
+            Typed => 4,
+            DualFirst => 5,
+            DualSecond => 6,
+            Of(format) => 7 + format as usize,
+        }
+    }
+}
+
 /// The bits that tell a shape from the others, and the place of its opcode.
 pub struct Frame {
     pub shape: Shape,
-    span: Span,
+    generations: u16,
     pub bits: u64,
     pub mask: u64,
     pub opcode_at: u8,
@@ -337,7 +360,7 @@ pub struct Frame {
 /// The word starts with the `length` bits of `prefix`.
 const fn frame(shape: Shape, span: Span, prefix: u64, length: u8, opcode: (u8, u8), bytes: usize) -> Frame {
     let (bits, mask) = (prefix << (32 - length), ((1 << length) - 1) << (32 - length));
-    Frame { shape, span, bits, mask, opcode_at: opcode.0, opcode_width: opcode.1, bytes }
+    Frame { shape, generations: set_of(span), bits, mask, opcode_at: opcode.0, opcode_width: opcode.1, bytes }
 }
 
 /// A flat instruction, whose segment is in the two bits at `at`.
@@ -358,7 +381,7 @@ impl Frame {
 }
 
 /// Longer prefixes come before those that they start with.
-static FRAMES: &[Frame] = &[
+const FRAMES: &[Frame] = &[
     frame(Vop1, ALL, 0b0111111, 7, (9, 8), 4),
     frame(Vopc, ALL, 0b0111110, 7, (17, 8), 4),
     frame(Vop2, ALL, 0, 1, (25, 6), 4),
@@ -401,9 +424,26 @@ static FRAMES: &[Frame] = &[
     frame(DualSecond, Gfx11..=Gfx12, 0b110010, 6, (17, 5), 8),
 ];
 
+/// By generation and shape, where its frame stands in `FRAMES`.
+static FRAME_PLACES: [[u8; Shape::COUNT]; Generation::ALL.len()] = {
+    let (mut places, mut index) = ([[u8::MAX; Shape::COUNT]; Generation::ALL.len()], 0);
+    while index < FRAMES.len() * Generation::ALL.len() {
+        let (place, generation) = (index / Generation::ALL.len(), index % Generation::ALL.len());
+        if FRAMES[place].generations >> generation & 1 != 0 {
+            places[generation][FRAMES[place].shape.index()] = place as u8;
+        }
+        index += 1;
+    }
+    places
+};
+
 impl Isa {
     pub(crate) fn frames(self) -> impl Iterator<Item = &'static Frame> {
-        FRAMES.iter().filter(move |frame| frame.span.contains(&self.generation()))
+        FRAMES.iter().filter(move |frame| frame.generations >> self.generation() as u16 & 1 != 0)
+    }
+
+    pub(crate) fn frame(self, shape: Shape) -> Option<&'static Frame> {
+        FRAMES.get(usize::from(FRAME_PLACES[self.generation() as usize][shape.index()]))
     }
 
     /// The VOP3 numbers of the operations that have a short shape. Their short numbers count from the start.
@@ -413,8 +453,15 @@ impl Isa {
     }
 
     pub(crate) fn short_form(self, number: u16) -> Option<(Shape, u16)> {
-        let (shape, numbers) = self.short_numbers().into_iter().find(|(_, numbers)| numbers.contains(&number))?;
-        Some((shape, number - numbers.start))
+        let [compares, binary, unary] = self.short_numbers();
+        let (shape, numbers) = if number < 256 {
+            compares
+        } else if number < 320 {
+            binary
+        } else {
+            unary
+        };
+        numbers.contains(&number).then(|| (shape, number - numbers.start))
     }
 
     /// The offsets that a memory instruction can hold, in bytes. A scalar load's are multiples of 4 before gfx8.
@@ -482,7 +529,11 @@ impl Layout {
             (Of(Format::Global), _) => [flat, GLOBAL],
             (Of(Format::Scratch), _) => [flat, SCRATCH],
         };
-        Self { parts, generation: isa.generation(), types: Self::places(row).map(|slot| row.type_of(slot)) }
+        let mut types = row.types;
+        if row.type_of(Src1).is_literal() {
+            types.swap(Src1 as usize, Src2 as usize);
+        }
+        Self { parts, generation: isa.generation(), types }
     }
 
     /// Which operand lies in each slot's field: the addend of `v_madmk` takes the place of its constant.
@@ -490,29 +541,44 @@ impl Layout {
         if row.type_of(Src1).is_literal() { [Dst, Sdst, Src0, Src2, Src1, Src3] } else { Slot::ALL }
     }
 
-    /// Each field that applies, and what flips its value.
-    fn fields(&self) -> impl Iterator<Item = (&'static Field, u32)> {
-        let fields = self.parts.into_iter().flatten().filter(|field| field.span.contains(&self.generation));
-        fields.filter_map(|field| match self.types.get(usize::from(field.value)) {
+    /// What flips a field's value, if the field applies.
+    #[inline]
+    fn flip(&self, field: &Field) -> Option<u32> {
+        match self.types.get(usize::from(field.value)) {
+            _ if field.generations >> self.generation as u16 & 1 == 0 => None,
             Some(Type::None) => None,
-            Some(kind) if kind.is_scalar() => Some((field, 0)),
-            _ => Some((field, field.flip.into())),
-        })
+            Some(kind) if kind.is_scalar() => Some(0),
+            _ => Some(field.flip.into()),
+        }
     }
 
-    /// `None` if a value does not fit its field, or has none.
-    pub fn pack(&self, values: &Values) -> Option<u128> {
-        let mut flipped = *values;
-        self.fields().for_each(|(field, flip)| flipped[usize::from(field.value)] ^= flip);
-        let bits = self.fields().fold(0, |bits, (field, _)| {
-            bits | u128::from(flipped[usize::from(field.value)] >> field.shift & ((1 << field.width) - 1)) << field.at
-        });
-        (self.unpack(bits) == *values).then_some(bits)
+    /// Takes the bits out of the values. `None` if any is left, or if operands that share a field disagree.
+    #[inline]
+    pub fn pack(&self, values: &mut Values) -> Option<u128> {
+        let (mut bits, mut taken) = (0, 0);
+        for part in self.parts {
+            for field in part {
+                let value = &mut values[usize::from(field.value)];
+                if *value == 0 && usize::from(field.value) >= MODIFIERS {
+                    continue;
+                }
+                let Some(flip) = self.flip(field) else { continue };
+                let (flipped, mask) = (*value ^ flip, (1u32 << field.width) - 1);
+                let (own, place) =
+                    (u128::from(flipped >> field.shift & mask) << field.at, u128::from(mask) << field.at);
+                if (bits ^ own) & taken & place != 0 {
+                    return None;
+                }
+                (bits, taken, *value) = (bits | own, taken | place, flipped & !(mask << field.shift));
+            }
+        }
+        (values.iter().fold(0, |all, value| all | value) == 0).then_some(bits)
     }
 
     pub fn unpack(&self, bits: u128) -> Values {
         let mut values = [0; _];
-        for (field, flip) in self.fields() {
+        for field in self.parts.into_iter().flatten() {
+            let Some(flip) = self.flip(field) else { continue };
             let part = (bits >> field.at) as u32 & ((1 << field.width) - 1);
             values[usize::from(field.value)] ^= (part << field.shift) ^ flip;
         }

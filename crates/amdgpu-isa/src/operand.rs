@@ -73,11 +73,25 @@ impl Isa {
     /// The operand of type `kind` that gives `bits`: an inline constant if there is one, or else a literal.
     pub fn constant(self, bits: u64, kind: Type) -> Option<Operand> {
         let mask = u64::MAX >> (64 - kind.bits(self.wave_size).clamp(1, 64));
-        let floats = if matches!(kind, Type::U16 | Type::I16 | Type::PairB16) { 0 } else { self.float_count() };
-        let integer = Some(bits as i8).filter(|value| (-16..=64).contains(value)).map(Operand::Integer);
-        let inline = integer.into_iter().chain((0..floats).map(Operand::Float)).filter(|_| !kind.is_literal());
+        let gives = |operand: &Operand| operand.value(kind).is_some_and(|value| (value ^ bits) & mask == 0);
         let literal = Operand::Literal(if kind == Type::F64 { bits >> 32 } else { bits & mask } as u32);
-        inline.chain([literal]).find(|operand| operand.value(kind).is_some_and(|value| (value ^ bits) & mask == 0))
+        let integer = Operand::Integer(bits as i8);
+        if kind.is_literal() {
+            return Some(literal).filter(gives);
+        } else if (-16..=64).contains(&(bits as i8)) && gives(&integer) {
+            return Some(integer);
+        }
+        let floats = match kind {
+            Type::U16 | Type::I16 | Type::PairB16 => 0,
+            // All but the last have a mantissa of zeros.
+            _ if bits as u8 != 0 => return self.inverse_two_pi().filter(gives).or(Some(literal).filter(gives)),
+            _ => 8,
+        };
+        (0..floats).map(Operand::Float).find(gives).or(Some(literal).filter(gives))
+    }
+
+    fn inverse_two_pi(self) -> Option<Operand> {
+        self.supports(Features::INVERSE_TWO_PI).then_some(Operand::Float(8))
     }
 
     fn float_count(self) -> u8 {

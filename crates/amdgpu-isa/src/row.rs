@@ -280,6 +280,8 @@ pub(crate) const DUAL: [(u16, Op); 15] = [
     (18, Op::V_AND_B32),
 ];
 
+const FIRST_FOLLOWER: usize = 12;
+
 impl Isa {
     fn column(self, row: &Row) -> usize {
         let borrows = row.is(Traits::MIXED) && self.supports(Features::FMA_MIX);
@@ -319,7 +321,9 @@ impl Isa {
             Encoding::Dpp8 => self.generation() >= Generation::Gfx10_3 && self.has(op, Encoding::Dpp),
             Encoding::E64Dpp => permutes() && self.supports(Features::VOP3_DPP),
             Encoding::Dual => {
-                self.supports(Features::DUAL_ISSUE) && self.wave_size == 32 && DUAL.iter().any(|dual| dual.1 == op)
+                self.supports(Features::DUAL_ISSUE)
+                    && self.wave_size == 32
+                    && (row.is(Traits::LEADS_PAIR) || DUAL[FIRST_FOLLOWER..].iter().any(|dual| dual.1 == op))
             }
         }
     }

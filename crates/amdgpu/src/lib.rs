@@ -136,7 +136,9 @@ const PIPELINE: Pipeline<State> = Pipeline {
         SHRINK,
         pass!("block-placement", |cx, _, _| lay_out(cx, place_blocks)),
         WAITS,
+        pass!("gcn-create-vopd", |cx, target, _| passes::dual::form_pairs(cx, &target.subtarget)),
         HAZARDS,
+        pass!("amdgpu-insert-delay-alu", |cx, target, _| passes::delays::insert_delays(cx, &target.subtarget)),
         EMIT,
     ],
     quick: &[

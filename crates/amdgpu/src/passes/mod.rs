@@ -5,6 +5,8 @@ pub mod allocate;
 pub mod banks;
 mod data_flow;
 pub mod dead;
+pub mod delays;
+pub mod dual;
 pub mod frame;
 pub mod halves;
 pub mod hazards;

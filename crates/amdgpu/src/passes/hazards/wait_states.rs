@@ -209,7 +209,8 @@ impl Rules {
         let mut states = u8::from(self.may_replay && recent.run.must_end_before(step));
         for event in &recent.events {
             // What follows a call or a return is not known, but the jump and the wait at the entry take some time.
-            if step.leaves && event.reach > 2 {
+            // Nothing is passed in VCC.
+            if step.leaves && event.reach > 2 && event.span.first != VCC {
                 states = states.max(event.reach - event.age - 1);
             }
             for access in step.footprint.accesses.iter().filter(|access| access.span.overlaps(event.span)) {
