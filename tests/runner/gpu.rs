@@ -80,8 +80,11 @@ impl Gpu {
     /// Has each of a block's threads call the module's `test`.
     pub fn run_test(&self, scratch: &Scratch, module: &str, flags: &[&str], threads: u32) -> Result<()> {
         scratch.write("module.ll", self.with_harness(module))?;
-        let record =
-            self.launch(&self.build(scratch, "module.ll", flags)?, "harness", 1, threads, vec![vec![0; 256]])?;
+        self.run_harness(&self.build(scratch, "module.ll", flags)?, threads)
+    }
+
+    pub fn run_harness(&self, code: &[u8], threads: u32) -> Result<()> {
+        let record = self.launch(code, "harness", 1, threads, vec![vec![0; 256]])?;
         ensure!(record[0][..4] == [0; 4], "a check has failed{}", amdgpu::complaint(&record[0]));
         ensure!(record[0][4..8] != [0; 4], "nothing was checked");
         Ok(())

@@ -9,13 +9,16 @@ use libtest_mimic::Trial;
 use super::TestFile;
 use crate::compiler::{self, DIRECT_OBJECT};
 use crate::directives::Link;
-use crate::gpu::GPUS;
+use crate::gpu::{GPUS, Gpu};
 use crate::scratch::{Run, Scratch};
 use crate::target::AARCH64;
-use crate::trial;
+use crate::{amdgpu, calls, trial};
 
 /// Our pass after which llc takes over, and the one of its own after which it starts.
 const HANDOVERS: [(&str, &str); 2] = [("instruction-select", "finalize-isel"), ("regalloc", "virtregrewriter")];
+
+/// On AMDGPU, llc can also add the waits to code that is otherwise finished.
+const LAST_HANDOVER: (&str, &str) = ("block-placement", "si-memory-legalizer");
 
 /// What `docs/mir.md` lists as having no equal in LLVM's machine IR.
 const NOT_FOR_LLC: [&str; 11] = [
@@ -75,6 +78,15 @@ pub fn trials(name: &str, path: &Path) -> Vec<Trial> {
             trial(format!("mir::{}::{name}", gpu.name), move |scratch| {
                 file.resume_everywhere(scratch, &file.path, gpu.flags, Link::Fixed)
             })
+        }));
+    }
+    // Each file goes to llc on one of its processors.
+    let suited = |gpu: &&Gpu| gpu.is_amd() && read().is_some_and(|file| file.suits(gpu) && file.suits_llc_on_amdgpu());
+    let gpus: Vec<_> = GPUS.iter().filter(suited).collect();
+    let turn = name.bytes().map(usize::from).sum::<usize>() % gpus.len().max(1);
+    for (_, gpu) in gpus.into_iter().enumerate().filter(|gpu| gpu.0 == turn || std::env::var_os("EVERY").is_some()) {
+        trials.extend(read().map(|file| {
+            trial(format!("mir::to-llc-{}::{name}", gpu.name), move |scratch| file.hand_over_on_gpu(scratch, gpu))
         }));
     }
     trials
@@ -157,6 +169,43 @@ impl TestFile {
             }
             llc.succeed()
                 .and_then(|_| self.run_object(scratch, link, &companions))
+                .with_context(|| format!("after {ours}"))?;
+        }
+        Ok(())
+    }
+
+    fn suits_llc_on_amdgpu(&self) -> bool {
+        let is_flat_alloca = |line: &str| line.contains("= alloca ") && !line.contains("addrspace(5)");
+        self.runs() && !self.is_c() && !self.source.lines().any(is_flat_alloca)
+    }
+
+    fn hand_over_on_gpu(&self, scratch: &Scratch, gpu: &Gpu) -> Result<()> {
+        let calls = &self.directives.calls;
+        let caller = if calls.is_empty() { String::new() } else { calls::caller(&self.source, calls, false)? };
+        // With a branch in `expect`, llc could never go on from selection.
+        let (counting, rest) = amdgpu::HARNESS.split_once("  %is.later").context("no harness")?;
+        let harness = format!("{counting}{}", &rest[rest.find("  ret void").context("no harness")?..]);
+        let module = gpu.with_harness(&format!("{}\n{caller}", self.source)).replace(amdgpu::HARNESS, &harness);
+        // llc cannot measure a repetition, and so leaves a branch around a long one too short.
+        scratch.write("module.ll", module.replace(".rept 33000", ".rept 3"))?;
+        let flags = [gpu.flags, &self.flags("-O2", Link::Fixed)].concat();
+        for (ours, theirs) in HANDOVERS.into_iter().chain([LAST_HANDOVER]) {
+            compiler::command(scratch)
+                .args(&flags)
+                .args(["-stop-after", ours, "module.ll", "-o", "ours.mir"])
+                .succeed()?;
+            let mut llc = scratch.tool(&["llc-22", "-verify-machineinstrs", "-filetype=obj", "-o", DIRECT_OBJECT]);
+            llc.args(&flags).args(["-start-after", theirs, "ours.mir"]);
+            if String::from_utf8(scratch.read("ours.mir")?)?.contains("SI_NON_UNIFORM_BRCOND") {
+                let ran = llc.finish()?;
+                let complaint = String::from_utf8(ran.stderr)?;
+                let is_refused = complaint.contains("cannot lower a divergent branch") && ran.status.code() == Some(1);
+                ensure!(is_refused, "after {ours}, llc must stop at a divergent branch and no sooner:\n{complaint}");
+                continue;
+            }
+            (llc.succeed())
+                .and_then(|_| scratch.tool(&["ld.lld-22", "-shared", DIRECT_OBJECT, "-o", "linked.hsaco"]).succeed())
+                .and_then(|_| gpu.run_harness(&scratch.read("linked.hsaco")?, self.directives.threads.unwrap_or(1)))
                 .with_context(|| format!("after {ours}"))?;
         }
         Ok(())

@@ -160,7 +160,7 @@ fn expand(e: &mut Export<'_>) -> bool {
         INLINEASM if operands.is_empty() => {
             // The number says that it has side effects, and may load and store.
             e.operands.extend([number("&\"\""), number(25)]);
-            e.keeps_memory = false;
+            e.memory.clear();
         }
         INLINEASM | EXTRACT_SUBREG => e.opcode.insert_str(0, "TERCET_"),
         // A move of 32 bits is there to clear the upper half, which LLVM must be told.

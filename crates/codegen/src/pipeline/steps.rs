@@ -6,7 +6,7 @@ use std::time::Instant;
 use rustc_hash::FxHashMap;
 use tercet_ir::{Error, GlobalId, Result};
 use tercet_mir::Stage;
-use tercet_mir::text::{self, Document, File, Names, Style, Vocabulary};
+use tercet_mir::text::{self, Document, File, Names, Style, Surroundings, Vocabulary};
 
 use super::schedule::Schedule;
 use super::{Pipeline, Work};
@@ -214,6 +214,12 @@ impl<'r, 'a, S> Runner<'r, 'a, S> {
             simplify: self.cx.shared.settings.steps.simplify,
             next: steps.get(self.next).map(|step| step.title.as_str()),
             state: state.as_deref(),
+            surroundings: Some(Surroundings {
+                module: self.cx.shared.module,
+                id: self.cx.id,
+                state: &*self.state,
+                passes: &done,
+            }),
         };
         text::print(&self.cx.f, &style)
     }

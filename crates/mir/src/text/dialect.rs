@@ -1,11 +1,13 @@
 //! Where a target's machine IR differs from LLVM's. With the defaults, tercet reads its own text, but llc does not.
 
 use std::any::Any;
+use std::ops::Range;
 
-use tercet_ir::Type;
+use tercet_ir::{GlobalId, Module, Type};
 use tercet_object::Target;
 
 use super::Statement;
+use super::names::escape;
 use crate::{Block, Class, Function, Inst, Machine, Opcode, PhysReg, Role};
 
 /// An instruction on its way into LLVM's form. Unless that is the same or `is_reversible`, its own form follows in a
@@ -16,7 +18,8 @@ pub struct Export<'a> {
     /// Empty if LLVM gets only the lines around it, or none.
     pub opcode: String,
     pub operands: Vec<(Role, String)>,
-    pub keeps_memory: bool,
+    /// From its `::` on, or nothing.
+    pub memory: String,
     pub before: Vec<String>,
     pub after: Vec<String>,
     /// Whether [`Dialect::respell`] undoes the change.
@@ -31,6 +34,61 @@ impl Export<'_> {
         *self.temporaries += 1;
         format!("%t{}", self.temporaries)
     }
+
+    /// Makes LLVM's inline assembly of the operands, which are all registers. In `text`, `${n}` stands for the nth.
+    pub fn assembly(&mut self, text: &str, flags: i32) {
+        const ONE_REGISTER: u32 = 1 << 3;
+        let number = |value: u32| (Role::empty(), value.to_string());
+        let registers = std::mem::take(&mut self.operands);
+        let mut tied = (0..).zip(&registers).filter(|own| own.1.0.contains(Role::DEF | Role::TIED)).map(|own| own.0);
+        self.operands = vec![(Role::empty(), format!("&\"{}\"", escape(text.as_bytes()))), number(flags as u32)];
+        for (role, register) in &registers {
+            let result = (*role & (Role::DEF | Role::TIED) == Role::TIED).then(|| tied.next()).flatten();
+            let kind = 1 + u32::from(role.contains(Role::DEF)) + u32::from(role.contains(Role::EARLY_CLOBBER));
+            let (matched, note) =
+                result.map_or((0, String::new()), |at: u32| (1 << 31 | at << 16, format!("(tied-def {})", 3 + 2 * at)));
+            self.operands.push(number(matched | ONE_REGISTER | kind));
+            self.operands.push((*role - Role::IMPLICIT, format!("{register}{note}")));
+        }
+        (self.opcode, self.memory) = ("INLINEASM".into(), String::new());
+    }
+}
+
+/// What a function's text depends on, beside the function.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub module: &'a Module<'a>,
+    pub id: GlobalId,
+    /// The target's own, as its passes get it.
+    pub state: &'a dyn Any,
+    /// The passes that lie behind the function.
+    pub passes: &'a [&'a str],
+}
+
+/// What only LLVM needs to be told of a function.
+#[derive(Clone, Default)]
+pub struct Extras {
+    /// Whole lines of the header.
+    pub keys: String,
+    /// The frame's size, once it is laid out.
+    pub stack_bytes: Option<u64>,
+    /// The fields of more entries of `fixedStack` and of `stack`. Their ids must lie above the function's own.
+    pub fixed_objects: Vec<String>,
+    pub objects: Vec<String>,
+    /// More registers that are live into the function.
+    pub arrivals: Vec<String>,
+    /// Whether the lists of live registers are left out.
+    pub drops_liveness: bool,
+}
+
+/// Puts one function into LLVM's terms, for a target that needs more than the instruction in hand.
+pub trait Exporter {
+    fn export(&self, export: &mut Export<'_>);
+
+    fn extras(&self) -> Extras;
+
+    /// The physical registers that an allocated instruction reads, or those that it writes.
+    fn touched(&self, inst: Inst, writes: bool) -> Option<Vec<Range<u16>>>;
 }
 
 pub trait Dialect: Sync {
@@ -83,6 +141,11 @@ pub trait Dialect: Sync {
     }
 
     fn export(&self, _export: &mut Export<'_>) {}
+
+    /// Takes the place of [`Self::export`] for one function.
+    fn exporter<'a>(&self, _f: &'a Function, _around: Surroundings<'a>) -> Option<Box<dyn Exporter + 'a>> {
+        None
+    }
 
     /// Turns one of LLVM's instructions into ours.
     fn respell(&self, _statement: &mut Statement<'_>) {}

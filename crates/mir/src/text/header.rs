@@ -7,7 +7,7 @@ use tercet_ir::{Error, Result};
 use super::names::{escape, unescape};
 use super::syntax::{hexadecimal, to_hexadecimal};
 use super::yaml::quote;
-use super::{Document, FORMAT, Names, Style};
+use super::{Document, Extras, FORMAT, Names, Style};
 use crate::{Block, Class, FrameObject, Function, Reg, SlotKind, Stage};
 
 const STAGES: [(Stage, &str); 4] = [
@@ -53,7 +53,14 @@ impl Keys<'_> {
 }
 
 /// `registers` are those that the body names, with the names of their classes.
-pub fn print(out: &mut String, f: &Function, style: &Style<'_>, blocks: &[Block], registers: &[(Reg, &str)]) {
+pub fn print(
+    out: &mut String,
+    f: &Function,
+    style: &Style<'_>,
+    blocks: &[Block],
+    registers: &[(Reg, &str)],
+    extras: &Extras,
+) {
     let mut keys = Keys { out, simplify: style.simplify };
     let (frame, is_selected) = (&f.frame, f.stage > Stage::Generic);
     keys.put("name", quote(style.name));
@@ -67,7 +74,7 @@ pub fn print(out: &mut String, f: &Function, style: &Style<'_>, blocks: &[Block]
     keys.put("legalized", true);
     keys.put_unless(!is_selected, "regBankSelected", is_selected);
     keys.put_unless(!is_selected, "selected", is_selected);
-    keys.put("tracksRegLiveness", true);
+    keys.put("tracksRegLiveness", !extras.drops_liveness);
     let described = registers.iter().filter_map(|&(reg, class)| {
         let ty = f.ty(reg);
         let is_evident = match f.class(reg) {
@@ -79,10 +86,18 @@ pub fn print(out: &mut String, f: &Function, style: &Style<'_>, blocks: &[Block]
     });
     keys.items("registers", described);
     let guard = frame.objects.iter().position(|object| object.kind == SlotKind::Guard);
-    if !style.simplify || guard.is_some() || frame.has_calls || frame.address_taken || frame.outgoing_bytes > 0 {
+    let stack_bytes = extras.stack_bytes.filter(|&bytes| bytes > 0);
+    if !style.simplify
+        || guard.is_some()
+        || stack_bytes.is_some()
+        || frame.has_calls
+        || frame.address_taken
+        || frame.outgoing_bytes > 0
+    {
         let (taken, calls, outgoing) = (frame.address_taken, frame.has_calls, frame.outgoing_bytes);
         keys.out.push_str("frameInfo:\n");
         keys.put_unless(!taken, "  isFrameAddressTaken", taken);
+        stack_bytes.into_iter().for_each(|bytes| keys.put("  stackSize", bytes));
         keys.put_unless(!calls, "  adjustsStack", calls);
         keys.put_unless(!calls, "  hasCalls", calls);
         guard.into_iter().for_each(|id| keys.put("  stackProtector", format_args!("'%stack.{id}'")));
@@ -97,8 +112,10 @@ pub fn print(out: &mut String, f: &Function, style: &Style<'_>, blocks: &[Block]
         })
     };
     let dynamic = frame.has_dynamic_size.then(|| format!("{{ id: {}, type: variable-sized }}", frame.objects.len()));
-    keys.items("fixedStack", objects(true));
-    keys.items("stack", objects(false).chain(dynamic));
+    let for_llvm = |fields: &String| format!("{{ {fields} }} #: only: llvm");
+    keys.items("fixedStack", objects(true).chain(extras.fixed_objects.iter().map(for_llvm)));
+    keys.items("stack", objects(false).chain(dynamic).chain(extras.objects.iter().map(for_llvm)));
+    keys.out.push_str(&extras.keys);
     let pool = || format!("'[{} x i8] c\"{}\"'", f.pool.len(), escape(&f.pool).replace('\'', "\\27"));
     let pool = (!f.pool.is_empty()).then(|| format!("{{ id: 0, value: {}, alignment: 16 }}", pool()));
     keys.items("constants", pool.into_iter());
@@ -175,6 +192,7 @@ fn read_frame(f: &mut Function, document: &Document<'_>) -> Result<()> {
     for key in ["fixedStack", "stack"] {
         document.each(key, |object| {
             let kind = match object.text("type") {
+                _ if object.text("only") == "llvm" => return Ok(()),
                 "variable-sized" => {
                     frame.has_dynamic_size = true;
                     return Ok(());

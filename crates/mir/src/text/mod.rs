@@ -15,7 +15,7 @@ mod syntax;
 mod vocabulary;
 mod yaml;
 
-pub use dialect::{Dialect, Export, Plain};
+pub use dialect::{Dialect, Export, Exporter, Extras, Plain, Surroundings};
 pub use file::{Document, File, embed, is_machine_ir};
 pub use names::Names;
 pub(crate) use print::instruction;

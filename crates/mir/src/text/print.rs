@@ -12,7 +12,7 @@ use super::dialect::usual_ties;
 use super::live_ins::{self, live_ins};
 use super::spelling::{FLAGS, MEMORY_FLAGS, flag_words, low_level_type, memory_operand};
 use super::vocabulary::modifier_name;
-use super::{Export, header};
+use super::{Export, Exporter, Surroundings, header};
 use crate::generic::*;
 use crate::{Block, Class, Flow, Function, Inst, MemoryBase, Operand, PhysReg, Properties, Reg, Role, SlotKind, Stage};
 
@@ -26,17 +26,26 @@ pub struct Style<'a> {
     pub next: Option<&'a str>,
     /// See [`super::Dialect::save_state`].
     pub state: Option<&'a [i64]>,
+    pub surroundings: Option<Surroundings<'a>>,
 }
 
 impl Default for Style<'_> {
     fn default() -> Self {
-        Self { name: b"f", names: &|target| format!("{target:?}"), simplify: true, next: None, state: None }
+        Self {
+            name: b"f",
+            names: &|target| format!("{target:?}"),
+            simplify: true,
+            next: None,
+            state: None,
+            surroundings: None,
+        }
     }
 }
 
 struct Printer<'a> {
     f: &'a Function,
     style: &'a Style<'a>,
+    exporter: Option<&'a dyn Exporter>,
     classes: Vec<&'static str>,
     out: String,
     /// The source that the notes last gave.
@@ -51,20 +60,26 @@ pub fn print(f: &Function, style: &Style<'_>) -> String {
     let mut flow = Flow::default();
     flow.compute(f);
     let blocks = if f.stage == Stage::LaidOut { &f.layout } else { &flow.order };
-    let mut printer = Printer::new(f, style);
+    let exporter = style.surroundings.and_then(|around| f.machine.dialect.exporter(f, around));
+    let extras = exporter.as_ref().map(|exporter| exporter.extras()).unwrap_or_default();
+    let mut printer = Printer { exporter: exporter.as_deref(), ..Printer::new(f, style) };
     f.machine.dialect.constrain(f, blocks, &mut printer.classes);
     let operands = blocks.iter().flat_map(|&block| f.insts(block)).flat_map(|inst| f.operands(inst));
     let mut registers: Vec<_> =
         operands.filter_map(|operand| operand.defined()).map(|reg| (reg, printer.classes[reg.index()])).collect();
     registers.sort_unstable();
     printer.out += "---\n";
-    header::print(&mut printer.out, f, style, blocks, &registers);
+    header::print(&mut printer.out, f, style, blocks, &registers, &extras);
     printer.out += "body:             |\n";
-    let live = if f.stage == Stage::Allocated { live_ins(f, &flow) } else { Vec::new() };
+    let lists_live = f.stage == Stage::Allocated && !extras.drops_liveness;
+    let live = if lists_live { live_ins(f, &flow, printer.exporter) } else { Vec::new() };
     for (index, &block) in blocks.iter().enumerate() {
         printer.out += if index == 0 { "" } else { "  \n" };
         let live = live.get(block.index()).into_iter().flatten().filter(|&&reg| !f.machine.dialect.is_reserved(reg));
-        printer.block(block, &flow, live.map(|&reg| live_name(f, reg)).collect());
+        let mut live: Vec<_> = live.map(|&reg| live_name(f, reg)).collect();
+        let more = extras.arrivals.iter().filter(|name| index == 0 && !live.contains(name));
+        live.extend(more.cloned().collect::<Vec<_>>());
+        printer.block(block, &flow, live);
     }
     printer.out + "...\n"
 }
@@ -105,7 +120,16 @@ impl<'a> Printer<'a> {
     fn new(f: &'a Function, style: &'a Style<'a>) -> Self {
         let name = |reg| if f.class(reg) == Class::NONE { "_" } else { f.class_info(reg).name };
         let classes = (0..f.reg_count() as u32).map(Reg).map(name).collect();
-        Self { f, style, classes, out: String::new(), source: 0, temporaries: 0, entries: FxHashMap::default() }
+        Self {
+            f,
+            style,
+            exporter: None,
+            classes,
+            out: String::new(),
+            source: 0,
+            temporaries: 0,
+            entries: FxHashMap::default(),
+        }
     }
 
     fn line(&mut self, code: &str, comment: &str) {
@@ -199,23 +223,28 @@ impl<'a> Printer<'a> {
                 other => (Role::empty(), self.plain_operand(inst, other)),
             });
         }
-        let own = self.compose(inst, name, &operands, true);
+        let memory =
+            f.memory(inst).map_or(String::new(), |memory| memory_operand(memory, f.flags(inst), f.properties(inst)));
+        let own = self.compose(inst, name, &operands, &memory);
         let notes = self.notes(inst, &operands);
         let mut export = Export {
             f,
             inst,
             opcode: if matches!(opcode, ENTRY | UNREACHABLE) { "" } else { name }.to_owned(),
             operands,
-            keeps_memory: f.is(inst, Properties::LOADS | Properties::STORES),
+            memory: if f.is(inst, Properties::LOADS | Properties::STORES) { memory } else { String::new() },
             before: Vec::new(),
             after: Vec::new(),
             is_reversible: false,
             names: self.style.names,
             temporaries: &mut self.temporaries,
         };
-        self.f.machine.dialect.export(&mut export);
-        let Export { opcode: exported, operands, keeps_memory, before, after, is_reversible, .. } = export;
-        let theirs = self.compose(inst, &exported, &operands, keeps_memory);
+        match self.exporter {
+            Some(exporter) => exporter.export(&mut export),
+            None => f.machine.dialect.export(&mut export),
+        }
+        let Export { opcode: exported, operands, memory, before, after, is_reversible, .. } = export;
+        let theirs = self.compose(inst, &exported, &operands, &memory);
         // A reader would take such a copy for a fixed operand.
         let is_true_copy = opcode == COPY && operands.iter().any(|operand| operand.1.starts_with('$'));
         let is_same = (theirs == own || is_reversible && !theirs.is_empty()) && !is_true_copy;
@@ -225,7 +254,7 @@ impl<'a> Printer<'a> {
         copies_after.iter().for_each(|line| self.line(line, ""));
     }
 
-    fn compose(&self, inst: Inst, opcode: &str, operands: &[(Role, String)], with_memory: bool) -> String {
+    fn compose(&self, inst: Inst, opcode: &str, operands: &[(Role, String)], memory: &str) -> String {
         if opcode.is_empty() {
             return String::new();
         }
@@ -252,8 +281,7 @@ impl<'a> Printer<'a> {
             texts.by_ref().take(results).collect::<Vec<_>>().join(", ") + if results > 0 { " = " } else { "" };
         let _ = write!(line, "{}{opcode} {}", flag_words(f.flags(inst), FLAGS), texts.collect::<Vec<_>>().join(", "));
         line.truncate(line.trim_end().len());
-        let memory = f.memory(inst).filter(|_| with_memory);
-        line + &memory.map_or(String::new(), |memory| memory_operand(memory, f.flags(inst), f.properties(inst)))
+        line + memory
     }
 
     /// What the instruction's line does not say, each with a space behind it.
