@@ -7,6 +7,8 @@ pub const CONSTANT: u32 = 4;
 pub const PRIVATE: u32 = 5;
 /// Constant memory with the upper half of its addresses left out.
 pub const CONSTANT_32: u32 = 6;
+/// A buffer's descriptor and an offset. Translation turns each access into a buffer instruction.
+pub const FAT: u32 = 7;
 /// Not an address, but the descriptor of a buffer.
 pub const RESOURCE: u32 = 8;
 

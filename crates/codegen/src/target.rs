@@ -141,6 +141,23 @@ pub trait Target: Sync {
         None
     }
 
+    /// The address space whose pointers are a buffer's descriptor of 128 bits and an offset of 32.
+    fn fat_pointer_space(&self) -> Option<u32> {
+        None
+    }
+
+    /// Stores a scalar or a vector at an offset into a buffer, or without parts loads one.
+    fn access_buffer(
+        &self,
+        _t: &mut Translator<'_>,
+        _ty: Type,
+        _stored: Option<&[Reg]>,
+        _at: (Reg, tercet_mir::Memory),
+        _flags: tercet_ir::Flags,
+    ) -> Result<Parts> {
+        crate::unsupported("a fat pointer")
+    }
+
     /// `None` if the target has no exceptions.
     fn unwinding(&self) -> Option<Unwinding> {
         None

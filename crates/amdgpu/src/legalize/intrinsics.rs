@@ -166,6 +166,11 @@ pub fn lower(
             let (value, pattern) = (word(t, &arguments[0])?, constant(t, &arguments[1])? & 0xffff);
             wrap(t.f, G_CONVERGENT, op::DS_SWIZZLE_B32, Some(Type::I32), &[value], &[(Modifier::Offset, pattern)])
         }
+        Kind::PointerMask if result.is_pointer() && t.is_fat(result) => {
+            let (offset, mask) = (t.offset_of(&arguments[0].parts), word(t, &arguments[1])?);
+            let masked = t.f.binary(G_AND, offset, mask);
+            return Ok(t.with_offset(&arguments[0].parts, masked));
+        }
         Kind::PointerMask if result.is_pointer() && arguments[0].parts.len() == 1 => {
             let (pointer, mask) = (arguments[0].parts[0], &arguments[1]);
             let mask = t.resize(&mask.parts, mask.ty.bits(), t.f.ty(pointer).bits(), Extend::Zero)[0];

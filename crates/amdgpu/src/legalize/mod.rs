@@ -16,11 +16,11 @@ pub mod memory;
 
 use tercet_amdgpu_isa::{Encoding, Generation, Modifier, Op, ROWS, Row, op};
 use tercet_codegen::{
-    Assembly, CallSite, Context, Parts, Passed, Rules, Target, TargetIntrinsic, Translator, unsupported,
+    Assembly, Atomic, CallSite, Context, Parts, Passed, Rules, Target, TargetIntrinsic, Translator, unsupported,
 };
-use tercet_ir::{Result, RmwOp, Type};
+use tercet_ir::{Flags, Result, RmwOp, Type};
 use tercet_mir::generic::*;
-use tercet_mir::{Function, Inst, Machine, Opcode, Operand, Reg};
+use tercet_mir::{Function, Inst, Machine, Memory, Opcode, Operand, Reg};
 
 use crate::instruction::{self, Operands};
 use crate::{Amdgpu, abi, machine, pseudo, space};
@@ -151,6 +151,18 @@ impl Target for Amdgpu {
             (Some(FAdd), Type::FLOAT | Type::DOUBLE) => space == space::GLOBAL && generation == Generation::Gfx942,
             _ => false,
         }
+    }
+
+    fn lower_atomic(&self, t: &mut Translator<'_>, atomic: Atomic<'_>, address: Reg, memory: Memory) -> Option<Result<Parts>> {
+        (memory.space == space::FAT).then(|| buffer::atomic(t, &self.subtarget, atomic, (address, memory)))?
+    }
+
+    fn fat_pointer_space(&self) -> Option<u32> {
+        Some(space::FAT)
+    }
+
+    fn access_buffer(&self, t: &mut Translator<'_>, ty: Type, stored: Option<&[Reg]>, at: (Reg, Memory), flags: Flags) -> Result<Parts> {
+        buffer::through_pointer(t, &self.subtarget, ty, stored, at, flags)
     }
 
     fn converts_addresses(&self) -> bool {

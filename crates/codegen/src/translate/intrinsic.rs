@@ -151,7 +151,7 @@ impl Translator<'_> {
         let attributes = &self.body().argument_attributes[self.body().calls[call as usize].arguments.range()];
         let region = |t: &mut Self, at: usize| -> Result<Region> {
             let access = Access { align: attributes[at].align.unwrap_or(0), ..Access::default() };
-            Ok(Region { address: t.address(values[at])?, memory: t.memory_of(values[at], access) })
+            Ok(Region { address: t.access_address(values[at])?, memory: t.memory_of(values[at], access) })
         };
         let (to, length) = (region(self, 0)?, self.pointer_sized(values[2], Extend::Zero)?);
         // Older IR has the alignment before this last argument.

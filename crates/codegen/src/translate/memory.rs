@@ -24,8 +24,11 @@ impl Translator<'_> {
 
     #[inline]
     pub(super) fn load_plain(&mut self, inst: &Inst, pointer: Value, access: Access) -> Result<Reg> {
-        let (address, bits) = (self.address(pointer)?, self.without_pointers(inst.ty).bits());
+        let (address, bits) = (self.access_address(pointer)?, self.without_pointers(inst.ty).bits());
         let memory = Memory { bytes: bits / 8, ..self.memory_of(pointer, access) };
+        if self.is_in_buffer(memory) {
+            return Ok(self.access_buffer(Type::int(bits), None, address, memory, inst.flags)?[0]);
+        }
         self.check_atomic(memory, 1)?;
         Ok(self.load_register(self.container(bits), address, memory, inst.flags))
     }
@@ -90,6 +93,9 @@ impl Translator<'_> {
     }
 
     fn load_leaf(&mut self, ty: Type, address: Reg, memory: Memory, flags: Flags) -> Result<Parts> {
+        if self.is_in_buffer(memory) {
+            return self.access_buffer(ty, None, address, memory, flags);
+        }
         if self.is_wide_atomic(ty, memory) {
             return self.wide_atomic(crate::Atomic::Load, ty, address, memory);
         }
@@ -137,17 +143,19 @@ impl Translator<'_> {
 
     #[inline]
     pub(super) fn store_instruction(&mut self, inst: &Inst, operands: &[Value], access: Access) -> Result<()> {
-        let (ty, address) = (self.scope.type_of(operands[0]), self.address(operands[1])?);
+        let (ty, address) = (self.scope.type_of(operands[0]), self.access_address(operands[1])?);
         let memory = self.memory_of(operands[1], access);
         if self.is_bulk(ty) {
+            let address = self.address(operands[1])?;
             let address = self.cast_space(address, self.scope.type_of(operands[1]).address_space(), 0);
             return self.store_bulk(operands[0], address);
         }
-        if !self.is_plain(ty) {
+        if !self.is_plain(ty) || self.is_in_buffer(memory) {
             if ty.is_vector() && self.store_interleaved(operands[0], address, memory, inst.flags)? {
                 return Ok(());
             }
-            let parts = self.parts(operands[0])?;
+            let mut parts = self.parts(operands[0])?;
+            self.turn_fat_pointers(ty, &mut parts, true)?;
             return self.store(ty, &parts, address, memory, inst.flags);
         }
         let (value, memory) =
@@ -169,6 +177,9 @@ impl Translator<'_> {
     }
 
     fn store_leaf(&mut self, ty: Type, parts: &[Reg], address: Reg, memory: Memory, flags: Flags) -> Result<()> {
+        if self.is_in_buffer(memory) {
+            return self.access_buffer(ty, Some(parts), address, memory, flags).map(drop);
+        }
         if self.is_wide_atomic(ty, memory) {
             return self.wide_atomic(crate::Atomic::Store(parts), ty, address, memory).map(drop);
         }
@@ -259,7 +270,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn element_address(&mut self, inst: &Inst, source: Type, operands: &[Value]) -> Result<Reg> {
-        let mut address = self.address(operands[0])?;
+        let mut address = self.access_address(operands[0])?;
         let bits = self.f.ty(address).bits();
         let offset = self.walk_indices(source, &operands[1..], |t, index, stride| {
             let (index_bits, parts) = (t.scope.type_of(index).bits(), t.parts(index)?);
@@ -288,8 +299,11 @@ impl Translator<'_> {
             let lane = t.resize(&parts, own.bits(), ty.element_bits(), Extend::Sign);
             t.splat(ty, lane)
         };
-        let constant =
-            |t: &mut Self, value: u64| t.scalar_constant(ty.element(), &[value]).and_then(|lane| t.splat(ty, lane));
+        // A fat pointer's offset is in its third word.
+        let first_word = if self.is_fat(inst.ty) { 0 } else { 2 };
+        let constant = |t: &mut Self, value: u64| {
+            t.scalar_constant(ty.element(), &[0, 0, value][first_word..]).and_then(|lane| t.splat(ty, lane))
+        };
         let mut terms: SmallVec<[Parts; 4]> = smallvec![widen(self, operands[0])?];
         let offset = self.walk_indices(source, &operands[1..], |t, index, stride| {
             let factors = [widen(t, index)?, constant(t, stride)?];

@@ -21,6 +21,7 @@ mod constrained;
 mod control;
 mod derived;
 mod exceptions;
+mod fat_pointers;
 mod float;
 mod float_expansion;
 mod for_targets;
@@ -100,6 +101,8 @@ pub struct Translator<'a> {
     optimize: bool,
     /// The type of a pointer into address space 0.
     pointer: Type,
+    /// See [`Target::fat_pointer_space`].
+    fat_space: Option<u32>,
     /// The IR block that is being translated.
     block: BlockId,
 }
@@ -141,6 +144,7 @@ fn begin<'a>(cx: &'a mut Context<'_>) -> Option<Translator<'a>> {
         collects_phi_inputs: false,
         optimize: cx.optimize,
         pointer: Type::int(shared.module.layout.pointer_bits(0)),
+        fat_space: target.fat_pointer_space(),
         block: BlockId(0),
     })
 }
@@ -269,7 +273,7 @@ impl<'a> Translator<'a> {
         let reg = match inst.op {
             Op::Load(access) if self.is_plain(inst.ty) => self.load_plain(inst, operands[0], access)?,
             Op::Store(access) => return self.store_instruction(inst, operands, access),
-            Op::GetElementPtr { source } if !inst.ty.is_vector() => self.element_address(inst, source, operands)?,
+            Op::GetElementPtr { source } if !inst.ty.is_vector() && !self.is_fat(inst.ty) => self.element_address(inst, source, operands)?,
             Op::ICmp(predicate) if self.has_masks() && self.tested_mask(predicate, operands).is_some() => {
                 self.test_mask(predicate, operands)?
             }
@@ -339,10 +343,12 @@ impl<'a> Translator<'a> {
                 self.bulk_member(inst, operands, self.body().numbers_at(indices))
             }
             Op::Load(access) => {
-                let (address, memory) = (self.address(operands[0])?, self.memory_of(operands[0], access));
-                self.load(inst.ty, address, memory, inst.flags)
+                let (address, memory) = (self.access_address(operands[0])?, self.memory_of(operands[0], access));
+                let mut parts = self.load(inst.ty, address, memory, inst.flags)?;
+                self.turn_fat_pointers(inst.ty, &mut parts, false).map(|()| parts)
             }
             Op::GetElementPtr { source } if inst.ty.is_vector() => self.element_addresses(inst, source, operands),
+            Op::GetElementPtr { source } if self.is_fat(inst.ty) => self.fat_element_address(inst, source, operands),
             Op::GetElementPtr { source } => Ok(smallvec![self.element_address(inst, source, operands)?]),
             Op::Fence(access) => {
                 let fence = self.f.emit(G_FENCE, &[]);
@@ -363,6 +369,11 @@ impl<'a> Translator<'a> {
             Op::InsertElement => self.insert_element(operands),
             Op::ShuffleVector => self.shuffle(ty, operands),
             Op::CmpXchg { .. } | Op::AtomicRmw(..) => self.atomic_instruction(inst, operands),
+            Op::AddrSpaceCast | Op::PtrToInt | Op::IntToPtr
+                if self.is_fat(inst.ty) || self.is_fat(self.scope.type_of(operands[0])) =>
+            {
+                self.cast_fat(inst.op, inst.ty, operands[0])
+            }
             Op::AddrSpaceCast if self.target.converts_addresses() => self.cast_addresses(inst.ty, operands[0]),
             Op::VaArg if self.rules.va_list_bytes * 8 == self.pointer.bits().into() => {
                 self.next_argument(inst.ty, operands[0])

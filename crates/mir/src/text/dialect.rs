@@ -120,6 +120,11 @@ pub trait Dialect: Sync {
         true
     }
 
+    /// A physical register and a class of its size, where that is quicker than spelling each register in each class.
+    fn register_named(&self, _name: &str) -> Option<(PhysReg, Class)> {
+        None
+    }
+
     /// Whether a register is never allocated.
     fn is_reserved(&self, _register: PhysReg) -> bool {
         false

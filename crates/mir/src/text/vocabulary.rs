@@ -47,6 +47,9 @@ impl<'a> Vocabulary<'a> {
         if let Some(number) = bare.strip_prefix("physreg").and_then(|digits| digits.parse().ok()) {
             return Ok((PhysReg(number), Class(0)));
         }
+        if let Some(known) = self.dialect.register_named(bare) {
+            return Ok(known);
+        }
         while !self.registers.contains_key(bare) && self.spelled < REGISTER_LIMIT {
             let register = PhysReg(self.spelled);
             let classes = (0..self.machine.classes.len() as u8).map(Class);

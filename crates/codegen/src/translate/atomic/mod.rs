@@ -5,7 +5,7 @@ mod wide;
 use smallvec::smallvec;
 use tercet_ir::{Access, Flags, Inst, IntPredicate, Op, Ordering, Result, RmwOp, Type, Value};
 use tercet_mir::generic::*;
-use tercet_mir::{Function, Memory, Opcode, Reg, ops};
+use tercet_mir::{Function, Memory, MemoryBase, Opcode, Reg, ops};
 
 use super::{Extend, Parts, Translator, unsupported};
 use crate::Atomic;
@@ -75,7 +75,7 @@ pub fn updated_value(f: &mut Function, operation: RmwOp, old: Reg, value: Reg) -
 
 impl Translator<'_> {
     pub(super) fn atomic_instruction(&mut self, inst: &Inst, operands: &[Value]) -> Result<Parts> {
-        let (address, ty, value) = (self.address(operands[0])?, self.type_of(operands[1]), self.parts(operands[1])?);
+        let (address, ty, value) = (self.access_address(operands[0])?, self.type_of(operands[1]), self.parts(operands[1])?);
         match inst.op {
             Op::AtomicRmw(operation, access) => {
                 self.atomic_update(operation, ty, address, self.memory_of(operands[0], access), &value)
@@ -115,8 +115,9 @@ impl Translator<'_> {
         let (position, ones) = (self.f.binary_with(G_SHL, byte, 3), self.f.constant(word, (1 << ty.bits()) - 1));
         let own = self.f.binary(G_SHL, ones, position);
         let field = Some((position, self.f.binary_with(G_XOR, own, -1)));
+        let base = if self.is_in_buffer(memory) { memory.base } else { MemoryBase::Unknown };
         let memory =
-            Memory { space: memory.space, access: Access { align: 2, ..memory.access }, ..Memory::plain(4, 2) };
+            Memory { base, space: memory.space, access: Access { align: 2, ..memory.access }, ..Memory::plain(4, 2) };
         // As an offset, and not a mask, so that what is known of the pointer still holds.
         let (excess, zero) = (self.f.binary_with(G_AND, address, 3), self.f.constant(self.f.ty(address), 0));
         let back = self.f.binary(G_SUB, zero, excess);
@@ -124,9 +125,12 @@ impl Translator<'_> {
     }
 
     /// The first guess at a word, which the compare-and-swap checks.
-    fn guess(&mut self, word: &Word) -> Reg {
+    fn guess(&mut self, word: &Word) -> Result<Reg> {
         let access = Access { align: word.memory.access.align, ..Access::default() };
-        self.f.load(word.ty, word.address, Memory { access, ..word.memory })
+        if self.is_in_buffer(word.memory) {
+            return Ok(self.load(word.ty, word.address, Memory { access, ..word.memory }, Flags::empty())?[0]);
+        }
+        Ok(self.f.load(word.ty, word.address, Memory { access, ..word.memory }))
     }
 
     /// The target's own form of an access to an aligned integer of up to 8 bytes, if it has one.
@@ -191,7 +195,7 @@ impl Translator<'_> {
             return self.unpack(ty, old);
         }
         let word = self.word_around("atomicrmw", ty, address, memory)?;
-        let guess = self.guess(&word);
+        let guess = self.guess(&word)?;
         let found = self.repeat(guess, |t, seen| {
             let old = t.field_of(&word, seen);
             let new = t.updated_bits(operation, ty, old, value)?;
@@ -232,7 +236,7 @@ impl Translator<'_> {
             None => self.swap_if_equal(&word, expected, new)?,
             // Only a change to the neighbours is a reason to try again.
             Some((_, others)) => {
-                let guess = self.guess(&word);
+                let guess = self.guess(&word)?;
                 self.repeat(guess, |t, seen| {
                     let [expected, new] = [expected, new].map(|value| t.with_field(&word, seen, value, ty.bits()));
                     let found = t.swap_if_equal(&word, expected, new)?;
