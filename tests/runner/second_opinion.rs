@@ -67,7 +67,10 @@ fn check(scratch: &Scratch, gpu: &Gpu) -> Result<()> {
     let added = additions(&plain, &judge("", PASSES)?);
     ensure!(added.is_empty(), "llc adds or changes:\n{}", added.join("\n"));
     let waitless: String = plain.split_inclusive('\n').filter(|line| !line.starts_with("    S_WAIT")).collect();
-    ensure!(!additions(&waitless, &judge("S_WAIT", PASSES)?).is_empty(), "llc does not miss the waits when they are deleted");
+    ensure!(
+        !additions(&waitless, &judge("S_WAIT", PASSES)?).is_empty(),
+        "llc does not miss the waits when they are deleted"
+    );
     let (ours, theirs) = (wait_states(&plain), wait_states(&judge("S_NOP", PASSES)?));
     ensure!(ours <= theirs + theirs / 5 + 8, "we pause for {ours} wait states, where llc needs {theirs}");
     Ok(())
@@ -87,7 +90,10 @@ fn join_sources(scratch: &Scratch, gpu: &Gpu) -> Result<()> {
 }
 
 fn wait_states(text: &str) -> u32 {
-    text.lines().filter_map(|line| line.trim_start().strip_prefix("S_NOP ")?.parse::<u32>().ok()).map(|more| more + 1).sum()
+    text.lines()
+        .filter_map(|line| line.trim_start().strip_prefix("S_NOP ")?.parse::<u32>().ok())
+        .map(|more| more + 1)
+        .sum()
 }
 
 /// The first instruction in each function that llc's passes have added or changed, with those before it.

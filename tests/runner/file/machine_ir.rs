@@ -21,19 +21,7 @@ const HANDOVERS: [(&str, &str); 2] = [("instruction-select", "finalize-isel"), (
 const LAST_HANDOVER: (&str, &str) = ("block-placement", "si-memory-legalizer");
 
 /// What `docs/mir.md` lists as having no equal in LLVM's machine IR.
-const NOT_FOR_LLC: [&str; 11] = [
-    "ATOMIC_RMW",
-    "CMP_SWAP",
-    "CASP",
-    "INVOKE",
-    "ASSEMBLY",
-    "TERCET_INLINEASM",
-    "TLS",
-    "MOVE_SP",
-    "PROBE_PAGES",
-    "RANDOM",
-    "%label.",
-];
+const NOT_FOR_LLC: [&str; 3] = ["INVOKE", "MOVE_SP", "%label."];
 
 /// The files that llc's generic machine IR is made from.
 const FROM_LLC: [&str; 12] = [
@@ -84,7 +72,7 @@ pub fn trials(name: &str, path: &Path) -> Vec<Trial> {
     let suited = |gpu: &&Gpu| gpu.is_amd() && read().is_some_and(|file| file.suits(gpu) && file.suits_llc_on_amdgpu());
     let gpus: Vec<_> = GPUS.iter().filter(suited).collect();
     let turn = name.bytes().map(usize::from).sum::<usize>() % gpus.len().max(1);
-    for (_, gpu) in gpus.into_iter().enumerate().filter(|gpu| gpu.0 == turn || std::env::var_os("EVERY").is_some()) {
+    if let Some(&gpu) = gpus.get(turn) {
         trials.extend(read().map(|file| {
             trial(format!("mir::to-llc-{}::{name}", gpu.name), move |scratch| file.hand_over_on_gpu(scratch, gpu))
         }));
@@ -154,7 +142,7 @@ impl TestFile {
             let text = String::from_utf8(scratch.read("ours.mir")?)?;
             // llc crashes on a jump table from a `.mir` file if the function has inline assembly, even an empty one.
             if text.contains("JumpTableDest32") {
-                let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("    INLINEASM"));
+                let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("    INLINEASM &\"\", 25 "));
                 scratch.write("ours.mir", lines.collect::<String>())?;
             }
             let mut code =
@@ -165,6 +153,11 @@ impl TestFile {
             llc.args(&flags).args(["-start-after", theirs, "ours.mir"]);
             if is_foreign {
                 ensure!(!llc.finish()?.status.success(), "after {ours}, llc takes what it cannot mean");
+                continue;
+            }
+            // llc cannot measure a repetition, and so leaves a branch around a long one too short.
+            if text.contains(".rept") {
+                llc.arg("-stop-before=branch-relaxation").succeed()?;
                 continue;
             }
             llc.succeed()
@@ -186,7 +179,7 @@ impl TestFile {
         let (counting, rest) = amdgpu::HARNESS.split_once("  %is.later").context("no harness")?;
         let harness = format!("{counting}{}", &rest[rest.find("  ret void").context("no harness")?..]);
         let module = gpu.with_harness(&format!("{}\n{caller}", self.source)).replace(amdgpu::HARNESS, &harness);
-        // llc cannot measure a repetition, and so leaves a branch around a long one too short.
+        // As above, llc cannot measure a repetition.
         scratch.write("module.ll", module.replace(".rept 33000", ".rept 3"))?;
         let flags = [gpu.flags, &self.flags("-O2", Link::Fixed)].concat();
         for (ours, theirs) in HANDOVERS.into_iter().chain([LAST_HANDOVER]) {

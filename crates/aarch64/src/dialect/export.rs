@@ -3,8 +3,8 @@
 use tercet_aarch64_isa::op::*;
 use tercet_aarch64_isa::reg::SP;
 use tercet_mir::generic::*;
-use tercet_mir::text::Export;
-use tercet_mir::{Class, Operand, PhysReg, RegClass, Role, Stage, Type};
+use tercet_mir::text::{Export, Exporter};
+use tercet_mir::{Block, Class, Operand, PhysReg, RegClass, Role, Stage, Type};
 
 use super::{NO_HIGH_VECTORS, NO_SP, NO_ZR, UNSHIFTED, narrowed, reads_float_control};
 use crate::machine::{MACHINE, class_of};
@@ -22,9 +22,20 @@ fn physical(register: PhysReg, ty: Type) -> String {
     format!("${}", (MACHINE.register_name)(register, Some(class_of(ty))))
 }
 
-pub fn export(e: &mut Export<'_>) {
+pub struct Handover {
+    /// Whether the function touches each page of its stack.
+    pub probes: bool,
+}
+
+impl Exporter for Handover {
+    fn export(&self, e: &mut Export<'_>) {
+        export(e, self.probes);
+    }
+}
+
+fn export(e: &mut Export<'_>, probes: bool) {
     let (f, opcode) = (e.f, e.f.opcode(e.inst));
-    if f.stage == Stage::Generic || f.stage == Stage::LaidOut {
+    if f.stage == Stage::Generic || f.stage == Stage::LaidOut || super::sequences::export(e) {
         return;
     }
     let operands = f.operands(e.inst);
@@ -52,7 +63,7 @@ pub fn export(e: &mut Export<'_>) {
         e.opcode = if class(0) == Some(class_of(Type::FLOAT)) { "FMOVS0" } else { "FMOVD0" }.into();
         e.operands.pop();
     } else if !respell_reversibly(e) {
-        e.is_reversible &= !expand(e);
+        e.is_reversible &= !expand(e, probes);
     }
 }
 
@@ -121,7 +132,7 @@ fn respell_reversibly(e: &mut Export<'_>) -> bool {
 }
 
 /// Says whether the instruction itself was changed.
-fn expand(e: &mut Export<'_>) -> bool {
+fn expand(e: &mut Export<'_>, probes: bool) -> bool {
     let (f, opcode, operands) = (e.f, e.f.opcode(e.inst), e.f.operands(e.inst));
     let is_allocated = f.stage == Stage::Allocated;
     let moved = |bytes: Operand| match (operands[0].physical() < SP, bytes.imm()) {
@@ -157,19 +168,30 @@ fn expand(e: &mut Export<'_>) -> bool {
             e.before.extend(results.iter().enumerate().map(copy));
             e.opcode.clear();
         }
-        INLINEASM if operands.is_empty() => {
-            // The number says that it has side effects, and may load and store.
-            e.operands.extend([number("&\"\""), number(25)]);
-            e.memory.clear();
+        EXTRACT_SUBREG => e.opcode.insert_str(0, "TERCET_"),
+        pseudo::RANDOM => {
+            let (failed, narrow) =
+                (e.operands.remove(1).1, operands[1].as_physical().map(|reg| physical(reg, Type::I32)));
+            e.after.push(format!("{} = CSINCWr $wzr, $wzr, 1, implicit $nzcv", narrow.unwrap_or(failed)));
+            e.opcode = "MRS".into();
         }
-        INLINEASM | EXTRACT_SUBREG => e.opcode.insert_str(0, "TERCET_"),
         // A move of 32 bits is there to clear the upper half, which LLVM must be told.
         ORRWrs if is_allocated => {
             e.operands.push((Role::IMPLICIT | Role::DEF, physical(operands[0].physical(), Type::I64)));
         }
-        // In a frame of dynamic size, LLVM has its own ways with arguments and with probes.
-        pseudo::MOVE_SP if !f.frame.has_dynamic_size => e.opcode = "COPY".into(),
-        BL | BLR if f.frame.outgoing_bytes > 0 => {
+        // llc would forward a copy past a statement that changes a reserved register.
+        pseudo::MOVE_SP if is_allocated && operands.iter().all(|operand| operand.as_physical() != Some(SP)) => {
+            e.opcode = "ADDXri".into();
+            e.operands.extend([number(0), number(0)]);
+        }
+        // Our move down to a new top would touch each page on the way.
+        pseudo::MOVE_SP if !(probes && operands[0] == Operand::physical_def(SP)) => e.opcode = "COPY".into(),
+        // In a frame of dynamic size, LLVM would make room for arguments at each call, after we have stored them.
+        ENTRY if f.frame.has_dynamic_size && f.block_of(e.inst) == Block::ENTRY => {
+            e.before.extend(make_room(f.frame.outgoing_bytes));
+            return false;
+        }
+        BL | BLR if f.frame.outgoing_bytes > 0 && !f.frame.has_dynamic_size => {
             let rest = format!("{}, 0, implicit-def $sp, implicit $sp", f.frame.outgoing_bytes);
             e.before.push(format!("ADJCALLSTACKDOWN {rest}"));
             e.after.push(format!("ADJCALLSTACKUP {rest}"));
@@ -191,6 +213,11 @@ fn expand(e: &mut Export<'_>) -> bool {
         _ => return false,
     }
     true
+}
+
+fn make_room(bytes: u64) -> impl Iterator<Item = String> {
+    let steps = [(bytes >> 12, 12), (bytes & 0xfff, 0)].into_iter().filter(|step| step.0 > 0);
+    steps.map(|(count, shift)| format!("$sp = SUBXri $sp, {count}, {shift}"))
 }
 
 /// LLVM makes a table of its own. The register that has the address of ours serves no one else.

@@ -2,13 +2,14 @@
 
 mod export;
 mod respell;
+mod sequences;
 mod state;
 
 use std::any::Any;
 
 use tercet_aarch64_isa::reg::{SP, ZR};
 use tercet_aarch64_isa::{self as isa, Kind};
-use tercet_mir::text::{Dialect, Export, Statement};
+use tercet_mir::text::{Dialect, Exporter, Statement, Surroundings};
 use tercet_mir::{Block, Class, Function, Machine, Opcode, PhysReg, Role, Type};
 
 use crate::machine::{GENERAL, MACHINE, SCRATCH, VECTOR_SCRATCH, class_of};
@@ -38,7 +39,8 @@ fn exclusions(opcode: Opcode, index: usize) -> u8 {
         (_, Some(Kind::Tied(result))) => exclusions(opcode, result.into()),
         (_, Some(Kind::RegisterOrSp(_))) | (pseudo::FRAMEaddr, _) => NO_ZR,
         (_, Some(Kind::Vector { limit: ..=16, .. })) => NO_HIGH_VECTORS,
-        (pseudo::MOVaddr | pseudo::LOADgot, _) => NO_SP | NO_ZR,
+        (pseudo::MOVaddr | pseudo::LOADgot | pseudo::ASSEMBLY, _) => NO_SP | NO_ZR,
+        _ if (pseudo::TLS_LOCAL_EXEC..=pseudo::CASP).contains(&opcode) => NO_SP | NO_ZR,
         (tercet_mir::generic::COPY | tercet_mir::generic::SUBREG_TO_REG | tercet_mir::generic::ENTRY, _) => 0,
         _ => NO_SP,
     }
@@ -121,8 +123,9 @@ impl Dialect for Llvm {
         Some(result.into())
     }
 
-    fn export(&self, export: &mut Export<'_>) {
-        export::export(export);
+    fn exporter<'a>(&self, _: &'a Function, around: Surroundings<'a>) -> Option<Box<dyn Exporter + 'a>> {
+        let attributes = around.module.attributes(around.module.global(around.id).function()?);
+        Some(Box::new(export::Handover { probes: attributes.get("probe-stack").is_some() }))
     }
 
     fn respell(&self, statement: &mut Statement<'_>) {

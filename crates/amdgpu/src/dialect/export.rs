@@ -1,6 +1,6 @@
 //! Turns our instructions into LLVM's. One that has no equal gets a name that llc refuses.
 
-use tercet_amdgpu_isa::{self as isa, Encoding, Features, Format, Instruction, Slot, Variant, WaitCounts, op};
+use tercet_amdgpu_isa::{self as isa, Encoding, Features, Format, Instruction, Slot, Traits, Variant, WaitCounts, op};
 use tercet_mir::generic::*;
 use tercet_mir::text::Export;
 use tercet_mir::{Operand, Role};
@@ -38,8 +38,8 @@ fn stop(cause: &str) -> String {
 struct Row<'a, 'e> {
     e: &'a mut Export<'e>,
     variant: Variant,
-    /// The operand that is tied to the result, beside those of the slots.
-    old: Option<usize>,
+    /// The operands that are tied to the results, beside those of the slots.
+    old: &'a [usize],
 }
 
 impl Texts for Row<'_, '_> {
@@ -50,9 +50,9 @@ impl Texts for Row<'_, '_> {
             .map_or_else(String::new, |p| p.1.1.clone())
     }
 
-    fn old(&mut self) -> String {
-        let result = self.at(Slot::Dst);
-        match (self.old, result.split_once(':')) {
+    fn old(&mut self, slot: Slot) -> String {
+        let result = self.at(slot);
+        match (self.old.get(usize::from(slot != Slot::Dst)).copied(), result.split_once(':')) {
             (Some(index), _) => self.e.operands[index].1.clone(),
             (None, Some((_, class))) => format!("undef {}:{class}", self.e.temporary()),
             (None, None) => format!("undef {result}"),
@@ -111,9 +111,9 @@ impl Handover<'_> {
         let rest: Vec<usize> = (count..operands.len()).filter(is_register).collect();
         let is_old =
             |&index: &usize| e.operands[index].0.contains(Role::TIED) || e.operands[index].1 == e.operands[0].1;
-        let old = rest.iter().copied().find(is_old);
+        let old = &rest.iter().copied().filter(is_old).collect::<Vec<_>>();
         // A mask in VCC is among LLVM's implicit operands already.
-        let others = rest.iter().filter(|&&index| Some(index) != old && !e.operands[index].1.starts_with("$vcc"));
+        let others = rest.iter().filter(|&&index| !old.contains(&index) && !e.operands[index].1.starts_with("$vcc"));
         let others: Vec<_> =
             others.map(|&index| (e.operands[index].0 | Role::IMPLICIT, e.operands[index].1.clone())).collect();
         let result = e.operands.first().cloned().unwrap_or(input(""));
@@ -126,6 +126,13 @@ impl Handover<'_> {
         (e.opcode, e.operands) = (name, [theirs, others].concat());
         if f.memory(e.inst).is_some_and(|memory| memory.space == space::CONSTANT) && !e.memory.contains("invariant") {
             e.memory = e.memory.replacen("load", "invariant load", 1);
+        }
+        // llc takes an access with no memory operand to miss LDS.
+        if instruction.row().format == Format::Ds && e.memory.is_empty() {
+            let verbs = [(Traits::LOADS, "load "), (Traits::STORES, "store ")];
+            let verbs: String = verbs.iter().filter(|verb| instruction.row().is(verb.0)).map(|verb| verb.1).collect();
+            e.memory =
+                if verbs.is_empty() { verbs } else { format!(" :: ({verbs}unknown-size, align 4, addrspace 3)") };
         }
         if result.0.contains(Role::EARLY_CLOBBER) && !placement.in_place {
             e.operands[0].0 |= Role::EARLY_CLOBBER;

@@ -26,8 +26,8 @@ const SIGN_EXTEND: i32 = 16;
 pub trait Texts {
     fn at(&mut self, slot: Slot) -> String;
 
-    /// What the result's register holds before.
-    fn old(&mut self) -> String;
+    /// What the register of a result holds before.
+    fn old(&mut self, slot: Slot) -> String;
 
     /// The block that a branch goes to.
     fn target(&mut self) -> Option<String>;
@@ -114,7 +114,7 @@ impl Builder<'_> {
 
     fn old(&mut self, is_read: bool) {
         if is_read {
-            self.operands.push((Role::empty(), self.texts.old()));
+            self.operands.push((Role::empty(), self.texts.old(Dst)));
         }
     }
 
@@ -219,6 +219,11 @@ impl Builder<'_> {
         let (row, sources, encoding) = (self.row, self.sources(), self.variant.encoding);
         let accumulates = row.is(Traits::TIED);
         match encoding {
+            Encoding::E32 | Encoding::E64 if row.is(Traits::SWAPS) => {
+                self.operands.extend([Dst, Src0].map(|slot| (Role::DEF, self.texts.at(slot))));
+                self.operands.extend([Dst, Src0].map(|slot| (Role::empty(), self.texts.old(slot))));
+                self.modifiers(if encoding == Encoding::E64 { &[FetchInactive, BoundControl] } else { &[] });
+            }
             Encoding::E32 => {
                 self.slots(&[Dst]);
                 self.slots(&sources);
@@ -372,7 +377,7 @@ fn is_irregular(row: &Row) -> bool {
         "_FI_",
     ];
     let name = row.name();
-    row.traits.intersects(Traits::ANY_FORMAT | Traits::SWAPS | Traits::UNPACKS | Traits::SETS_BYTE)
+    row.traits.intersects(Traits::ANY_FORMAT | Traits::UNPACKS | Traits::SETS_BYTE)
         || row.format == Format::Vop && (row.is(Traits::SETS_EXEC) || name.contains("P8_") || name.contains("F8_"))
         || WORDS.iter().any(|word| name.contains(word))
 }

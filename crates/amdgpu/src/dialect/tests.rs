@@ -30,8 +30,8 @@ impl Texts for Sample {
         }
     }
 
-    fn old(&mut self) -> String {
-        self.at(Dst)
+    fn old(&mut self, slot: Slot) -> String {
+        self.at(slot)
     }
 
     fn target(&mut self) -> Option<String> {
@@ -86,6 +86,7 @@ fn samples(isa: Isa, variant: Variant) -> Vec<Instruction> {
             all.push(sample.with(Src0Sel, 1).with(Sext, 1))
         }
         Encoding::Dpp => all.push(sample.with(DppControl, 0x111).with(RowMask, 3).with(BoundControl, 1)),
+        Encoding::E64 if row.is(Traits::SWAPS) => all.push(sample.with(BoundControl, 1)),
         Encoding::E64 if row.is(Traits::OP_SEL) => all.push(sample.with(OpSel, 2)),
         _ if row.name().starts_with("V_PK") => all.push(sample.with(OpSel, 1).with(OpSelHi, 5)),
         _ if row.format == Format::Matrix && !row.name().contains("F64") => {
@@ -126,14 +127,6 @@ fn disagreements(name: &str, wave_size: u8) -> Vec<String> {
     }
     assert!(lines.len() > 1000, "{name} has too few forms");
     let body: String = lines.iter().map(|line| line.1.as_str()).collect();
-    if let Ok(d) = std::env::var("DUMP") {
-        std::fs::write(
-            format!("{d}/{name}.txt"),
-            lines.iter().map(|l| format!("{:02x?}|{}", l.0.bytes(), l.1)).collect::<String>(),
-        )
-        .unwrap();
-        return vec![];
-    } // DEV
     let mut llc = Command::new("llc-22");
     llc.args(["-mtriple=amdgcn-amd-amdhsa", "-x=mir", "-start-after=branch-relaxation", "-show-mc-encoding"]);
     llc.args([format!("-mcpu={name}"), format!("-mattr=+wavefrontsize{wave_size}")]);

@@ -24,8 +24,12 @@ enum Operation {
     AtomicLoad,
     Store,
     /// These convert each element, as the resource says or, if they are typed, as an argument does.
-    LoadElements { is_typed: bool },
-    StoreElements { is_typed: bool },
+    LoadElements {
+        is_typed: bool,
+    },
+    StoreElements {
+        is_typed: bool,
+    },
     LoadToLds,
     /// With the name that its rows have.
     Update(&'static str, Option<RmwOp>),
@@ -50,8 +54,14 @@ const OPERATIONS: &[(&str, Operation)] = &[
 const COMPARE_AND_SWAP: Operation = Update("CMPSWAP", None);
 
 /// By the number of bytes: one, two, then one to four words.
-const LOADS: [Op; 6] =
-    [BUFFER_LOAD_UBYTE, BUFFER_LOAD_USHORT, BUFFER_LOAD_DWORD, BUFFER_LOAD_DWORDX2, BUFFER_LOAD_DWORDX3, BUFFER_LOAD_DWORDX4];
+const LOADS: [Op; 6] = [
+    BUFFER_LOAD_UBYTE,
+    BUFFER_LOAD_USHORT,
+    BUFFER_LOAD_DWORD,
+    BUFFER_LOAD_DWORDX2,
+    BUFFER_LOAD_DWORDX3,
+    BUFFER_LOAD_DWORDX4,
+];
 const STORES: [Op; 6] = [
     BUFFER_STORE_BYTE,
     BUFFER_STORE_SHORT,
@@ -111,18 +121,18 @@ pub fn make_resource(t: &mut Translator<'_>, result: Type, arguments: &[Passed])
     }
 }
 
-    fn cache_modifiers(subtarget: &Subtarget, op: Op, policy: i32) -> [(Modifier, i32); 5] {
-        let (generation, is_atomic) = (subtarget.generation(), op.row().is(Traits::LOADS | Traits::STORES));
-        let is_gfx12 = generation >= Generation::Gfx12;
-        let bit = |mask: i32, exists: bool| i32::from(exists && policy & mask != 0);
-        [
-            (Modifier::Glc, bit(GLC, !is_atomic)),
-            (Modifier::Slc, bit(SLC, true)),
-            (Modifier::Dlc, bit(DLC, is_gfx12 || generation >= Generation::Gfx10_3 && !is_atomic)),
-            (Modifier::Sc1, bit(SC1, generation == Generation::Gfx942)),
-            (Modifier::Scope, if is_gfx12 { policy >> 3 & 3 } else { 0 }),
-        ]
-    }
+fn cache_modifiers(subtarget: &Subtarget, op: Op, policy: i32) -> [(Modifier, i32); 5] {
+    let (generation, is_atomic) = (subtarget.generation(), op.row().is(Traits::LOADS | Traits::STORES));
+    let is_gfx12 = generation >= Generation::Gfx12;
+    let bit = |mask: i32, exists: bool| i32::from(exists && policy & mask != 0);
+    [
+        (Modifier::Glc, bit(GLC, !is_atomic)),
+        (Modifier::Slc, bit(SLC, true)),
+        (Modifier::Dlc, bit(DLC, is_gfx12 || generation >= Generation::Gfx10_3 && !is_atomic)),
+        (Modifier::Sc1, bit(SC1, generation == Generation::Gfx942)),
+        (Modifier::Scope, if is_gfx12 { policy >> 3 & 3 } else { 0 }),
+    ]
+}
 
 /// Where an access goes, and how it is cached.
 struct Place<'a> {
@@ -151,7 +161,7 @@ impl<'a> Place<'a> {
         let sum = [G_ADD, G_PTR_ADD].into_iter().find_map(|opcode| t.f.with_constant(self.offset, opcode));
         let (variable, fixed) = (known.or(sum.map(|(rest, value)| (Some(rest), value))))
             // An instruction's offset would move its place in LDS too.
-.filter(|part| (0..=LARGEST_OFFSET - i64::from(skipped)).contains(&part.1) && self.lds.is_none())
+            .filter(|part| (0..=LARGEST_OFFSET - i64::from(skipped)).contains(&part.1) && self.lds.is_none())
             .unwrap_or((Some(self.offset), 0));
         let (variable, fixed) = match fixed + i64::from(skipped) {
             fixed @ ..=LARGEST_OFFSET => (variable, fixed),
@@ -163,7 +173,10 @@ impl<'a> Place<'a> {
         let tuples = [&address[..], data, &self.resource].into_iter().filter(|words| !words.is_empty());
         let mut sources: Words = tuples.map(|words| join(t, words)).collect();
         sources.extend([self.scalar_offset].into_iter().chain(self.lds));
-        let mut modifiers: Modifiers = [(Modifier::Offset, fixed as i32)].into_iter().chain(cache_modifiers(self.subtarget, op, self.policy)).collect();
+        let mut modifiers: Modifiers = [(Modifier::Offset, fixed as i32)]
+            .into_iter()
+            .chain(cache_modifiers(self.subtarget, op, self.policy))
+            .collect();
         modifiers.extend_from_slice(&self.modifiers);
 
         let is_volatile = self.policy & VOLATILE != 0;
@@ -232,7 +245,9 @@ impl<'a> Place<'a> {
         let (verb, lanes) = (if stored.is_some() { "STORE" } else { "LOAD" }, "XYZW".get(..ty.lanes() as usize));
         let width = [(16, "_D16"), (32, "")].into_iter().find(|row| row.0 == ty.element_bits());
         let family = if is_typed { "TBUFFER" } else { "BUFFER" };
-        let row = lanes.zip(width).and_then(|(lanes, width)| row_named(&format!("{family}_{verb}_FORMAT{}_{lanes}", width.1)));
+        let row = lanes
+            .zip(width)
+            .and_then(|(lanes, width)| row_named(&format!("{family}_{verb}_FORMAT{}_{lanes}", width.1)));
         let Some(row) = row else { return unsupported(format_args!("a formatted buffer access of {ty}")) };
         if let Some(parts) = stored {
             let data = packed_words(t, ty, parts)?;
@@ -249,7 +264,8 @@ fn lies_packed(ty: Type) -> bool {
 }
 
 fn packed_words(t: &mut Translator<'_>, ty: Type, parts: &[Reg]) -> Result<Words> {
-    let (mut ty, mut parts) = if lies_packed(ty) { (ty, parts.into()) } else { (Type::int(ty.bits()), t.pack(ty, parts)?) };
+    let (mut ty, mut parts) =
+        if lies_packed(ty) { (ty, parts.into()) } else { (Type::int(ty.bits()), t.pack(ty, parts)?) };
     let whole = ty.bits().next_multiple_of(8);
     if whole > ty.bits() {
         (parts, ty) = (t.resize(&parts, ty.bits(), whole, Extend::Zero), Type::int(whole));
@@ -258,7 +274,8 @@ fn packed_words(t: &mut Translator<'_>, ty: Type, parts: &[Reg]) -> Result<Words
 }
 
 fn from_packed_words(t: &mut Translator<'_>, ty: Type, words: &[Reg]) -> Result<Parts> {
-    let parts = from_words(t, if lies_packed(ty) { ty } else { Type::int(ty.bits()) }, ParamAttributes::default(), words)?;
+    let parts =
+        from_words(t, if lies_packed(ty) { ty } else { Type::int(ty.bits()) }, ParamAttributes::default(), words)?;
     if lies_packed(ty) { Ok(parts) } else { t.unpack(ty, parts) }
 }
 
@@ -273,7 +290,13 @@ fn coherent(subtarget: &Subtarget, stores: bool) -> i32 {
         }
 }
 
-pub fn lower(t: &mut Translator<'_>, subtarget: &Subtarget, form: Form, result: Type, arguments: &[Passed]) -> Result<Parts> {
+pub fn lower(
+    t: &mut Translator<'_>,
+    subtarget: &Subtarget,
+    form: Form,
+    result: Type,
+    arguments: &[Passed],
+) -> Result<Parts> {
     if form.0 == Form::POINTER_TO_LDS && result == Type::VOID {
         return pointer_to_lds(t, subtarget, arguments);
     }
@@ -283,10 +306,13 @@ pub fn lower(t: &mut Translator<'_>, subtarget: &Subtarget, form: Form, result: 
         Store | StoreElements { .. } | Update(..) => 1,
         _ => 0,
     };
-    let Some((data, [resource, middle @ .., policy])) = arguments.split_at_checked(values) else { return wrong_types() };
+    let Some((data, [resource, middle @ .., policy])) = arguments.split_at_checked(values) else {
+        return wrong_types();
+    };
     let (lds, middle) = middle.split_at(if operation == LoadToLds { middle.len().min(2) } else { 0 });
     let (index, middle) = middle.split_at(middle.len().min(usize::from(form.0 % 2)));
-    let has_number = matches!(operation, LoadToLds | LoadElements { is_typed: true } | StoreElements { is_typed: true });
+    let has_number =
+        matches!(operation, LoadToLds | LoadElements { is_typed: true } | StoreElements { is_typed: true });
     let (own, resource) = (data.first().map_or(result, |first| first.ty), exact_words(t, resource)?);
     let has_result = !matches!(operation, Store | StoreElements { .. } | LoadToLds);
     if middle.len() != if form.0 == Form::SCALAR_LOAD { 1 } else { 2 + usize::from(has_number) }
@@ -300,10 +326,12 @@ pub fn lower(t: &mut Translator<'_>, subtarget: &Subtarget, form: Form, result: 
         return unsupported(format_args!("a buffer intrinsic on {}", t.types().name(own)));
     }
     let (ty, offset, policy) = (t.without_pointers(own), word(t, &middle[0])?, constant(t, policy)?);
-    let mut place = Place::new(t, subtarget, resource, offset, policy | if operation == AtomicLoad { VOLATILE } else { 0 });
+    let mut place =
+        Place::new(t, subtarget, resource, offset, policy | if operation == AtomicLoad { VOLATILE } else { 0 });
     place.index = index.first().map(|index| word(t, index)).transpose()?;
     place.scalar_offset = middle.get(1).map_or(Ok(place.scalar_offset), |offset| word(t, offset))?;
-    let (number, stored) = (middle.get(2).map(|number| constant(t, number)).transpose()?, data.first().map(|value| &value.parts[..]));
+    let (number, stored) =
+        (middle.get(2).map(|number| constant(t, number)).transpose()?, data.first().map(|value| &value.parts[..]));
     match operation {
         Load | AtomicLoad | Store => place.transfer(t, ty, stored, 16),
         LoadElements { is_typed } | StoreElements { is_typed } => {
@@ -357,7 +385,8 @@ fn ordered<T>(
     policy: i32,
     access: impl FnOnce(&mut Translator<'_>, &Place<'_>) -> Result<T>,
 ) -> Result<T> {
-    let descriptor = Passed { ty: Type::int(128), attributes: ParamAttributes::default(), parts: t.descriptor_of(memory)? };
+    let descriptor =
+        Passed { ty: Type::int(128), attributes: ParamAttributes::default(), parts: t.descriptor_of(memory)? };
     let resource = to_words(t, &descriptor)?;
     let (place, ordering) = (Place::new(t, subtarget, resource, offset, policy), memory.access.ordering);
     let fence = |t: &mut Translator<'_>, ordering| {
@@ -394,7 +423,12 @@ pub fn through_pointer(
 }
 
 /// `None` for what has no instruction, which becomes a loop around a compare-and-swap.
-pub fn atomic(t: &mut Translator<'_>, subtarget: &Subtarget, atomic: Atomic<'_>, at: (Reg, Memory)) -> Option<Result<Parts>> {
+pub fn atomic(
+    t: &mut Translator<'_>,
+    subtarget: &Subtarget,
+    atomic: Atomic<'_>,
+    at: (Reg, Memory),
+) -> Option<Result<Parts>> {
     let (name, values) = match atomic {
         _ if !matches!(at.1.bytes, 4 | 8) => return None,
         Atomic::CompareExchange { expected, new } => ("CMPSWAP", vec![new, expected]),

@@ -153,7 +153,13 @@ impl Target for Amdgpu {
         }
     }
 
-    fn lower_atomic(&self, t: &mut Translator<'_>, atomic: Atomic<'_>, address: Reg, memory: Memory) -> Option<Result<Parts>> {
+    fn lower_atomic(
+        &self,
+        t: &mut Translator<'_>,
+        atomic: Atomic<'_>,
+        address: Reg,
+        memory: Memory,
+    ) -> Option<Result<Parts>> {
         (memory.space == space::FAT).then(|| buffer::atomic(t, &self.subtarget, atomic, (address, memory)))?
     }
 
@@ -161,7 +167,14 @@ impl Target for Amdgpu {
         Some(space::FAT)
     }
 
-    fn access_buffer(&self, t: &mut Translator<'_>, ty: Type, stored: Option<&[Reg]>, at: (Reg, Memory), flags: Flags) -> Result<Parts> {
+    fn access_buffer(
+        &self,
+        t: &mut Translator<'_>,
+        ty: Type,
+        stored: Option<&[Reg]>,
+        at: (Reg, Memory),
+        flags: Flags,
+    ) -> Result<Parts> {
         buffer::through_pointer(t, &self.subtarget, ty, stored, at, flags)
     }
 

@@ -273,7 +273,9 @@ impl<'a> Translator<'a> {
         let reg = match inst.op {
             Op::Load(access) if self.is_plain(inst.ty) => self.load_plain(inst, operands[0], access)?,
             Op::Store(access) => return self.store_instruction(inst, operands, access),
-            Op::GetElementPtr { source } if !inst.ty.is_vector() && !self.is_fat(inst.ty) => self.element_address(inst, source, operands)?,
+            Op::GetElementPtr { source } if !inst.ty.is_vector() && !self.is_fat(inst.ty) => {
+                self.element_address(inst, source, operands)?
+            }
             Op::ICmp(predicate) if self.has_masks() && self.tested_mask(predicate, operands).is_some() => {
                 self.test_mask(predicate, operands)?
             }

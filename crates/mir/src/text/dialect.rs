@@ -35,19 +35,23 @@ impl Export<'_> {
         format!("%t{}", self.temporaries)
     }
 
-    /// Makes LLVM's inline assembly of the operands, which are all registers. In `text`, `${n}` stands for the nth.
+    /// Makes LLVM's inline assembly of the operands. In `text`, `${n}` stands for the nth.
     pub fn assembly(&mut self, text: &str, flags: i32) {
-        const ONE_REGISTER: u32 = 1 << 3;
+        const ONE_OPERAND: u32 = 1 << 3;
+        const CONSTANT: u32 = 5;
         let number = |value: u32| (Role::empty(), value.to_string());
         let registers = std::mem::take(&mut self.operands);
         let mut tied = (0..).zip(&registers).filter(|own| own.1.0.contains(Role::DEF | Role::TIED)).map(|own| own.0);
         self.operands = vec![(Role::empty(), format!("&\"{}\"", escape(text.as_bytes()))), number(flags as u32)];
         for (role, register) in &registers {
             let result = (*role & (Role::DEF | Role::TIED) == Role::TIED).then(|| tied.next()).flatten();
-            let kind = 1 + u32::from(role.contains(Role::DEF)) + u32::from(role.contains(Role::EARLY_CLOBBER));
+            let kind = match register.trim_start_matches("undef ").starts_with(['$', '%']) {
+                true => 1 + u32::from(role.contains(Role::DEF)) + u32::from(role.contains(Role::EARLY_CLOBBER)),
+                false => CONSTANT,
+            };
             let (matched, note) =
                 result.map_or((0, String::new()), |at: u32| (1 << 31 | at << 16, format!("(tied-def {})", 3 + 2 * at)));
-            self.operands.push(number(matched | ONE_REGISTER | kind));
+            self.operands.push(number(matched | ONE_OPERAND | kind));
             self.operands.push((*role - Role::IMPLICIT, format!("{register}{note}")));
         }
         (self.opcode, self.memory) = ("INLINEASM".into(), String::new());
@@ -85,10 +89,15 @@ pub struct Extras {
 pub trait Exporter {
     fn export(&self, export: &mut Export<'_>);
 
-    fn extras(&self) -> Extras;
+    fn extras(&self) -> Extras {
+        Extras::default()
+    }
 
-    /// The physical registers that an allocated instruction reads, or those that it writes.
-    fn touched(&self, inst: Inst, writes: bool) -> Option<Vec<Range<u16>>>;
+    /// The physical registers that an allocated instruction reads, or those that it writes. `None` leaves it to the
+    /// classes of its operands.
+    fn touched(&self, _inst: Inst, _writes: bool) -> Option<Vec<Range<u16>>> {
+        None
+    }
 }
 
 pub trait Dialect: Sync {

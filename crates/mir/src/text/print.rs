@@ -154,6 +154,7 @@ impl<'a> Printer<'a> {
             };
             block == Block::ENTRY
                 && f.source_of(entry) == 0
+                && !(f.frame.has_dynamic_size && f.frame.outgoing_bytes > 0)
                 && f.insts(block).find(|&inst| !f.is(inst, Properties::CONSTANT)) == Some(entry)
                 && f.next(entry).is_none_or(|next| !f.is(next, Properties::CONSTANT))
                 && (!arriving.is_empty() && arriving.len() == f.operands(entry).len() && arriving.iter().all(is_usual))

@@ -75,7 +75,8 @@ pub fn updated_value(f: &mut Function, operation: RmwOp, old: Reg, value: Reg) -
 
 impl Translator<'_> {
     pub(super) fn atomic_instruction(&mut self, inst: &Inst, operands: &[Value]) -> Result<Parts> {
-        let (address, ty, value) = (self.access_address(operands[0])?, self.type_of(operands[1]), self.parts(operands[1])?);
+        let (address, ty, value) =
+            (self.access_address(operands[0])?, self.type_of(operands[1]), self.parts(operands[1])?);
         match inst.op {
             Op::AtomicRmw(operation, access) => {
                 self.atomic_update(operation, ty, address, self.memory_of(operands[0], access), &value)
