@@ -6,7 +6,7 @@ use tercet_codegen::{Format, Settings, Steps};
 use tercet_ir::{DataLayout, Module, Position};
 use tercet_mir::text;
 
-use crate::triple::Architecture;
+use crate::triple::{Architecture, implied_processor};
 use crate::{Error, FileType, FramePointer, Language, OptLevel, Options, Point, Relocation};
 
 /// A thread is started for no less input than this: below it, starting one costs more than it saves.
@@ -64,7 +64,10 @@ impl Compiler {
             DataLayout::parse(given).and_then(|_| DataLayout::parse(architecture.data_layout()))
         };
         let module = Module::read(input, &mut layout)?;
-        let settings = self.settings(input.len(), steps);
+        let mut settings = self.settings(input.len(), steps);
+        if settings.cpu.is_empty() {
+            settings.cpu = implied_processor(&self.triple(&module)).unwrap_or_default();
+        }
         let compiled = match Architecture::choose(&self.options, &module.triple)? {
             Architecture::AArch64 if settings.loadable => {
                 return Err(tercet_ir::Error::new("-filetype=hsaco is for AMDGPU; use -filetype=obj"));

@@ -16,6 +16,21 @@ const OTHER_SYSTEMS: [&str; 13] = [
     "apple", "darwin", "macos", "ios", "tvos", "watchos", "xros", "windows", "win32", "mingw", "uefi", "macho", "coff",
 ];
 
+/// What follows `amdgpu` in the name that LLVM 23 and later give the architecture, such as `amdgpu9.42`.
+fn amdgpu_version(arch: &str) -> Option<&str> {
+    arch.strip_prefix("amdgpu")
+        .filter(|version| version.is_empty() || version.starts_with(|first: char| first.is_ascii_digit()))
+}
+
+/// The processor that a triple names, if it does: `amdgpu9.42` is gfx942, and `amdgpu10.3` is gfx10-3-generic.
+pub(crate) fn implied_processor(triple: &str) -> Option<String> {
+    let version = amdgpu_version(triple.split('-').next()?).filter(|version| !version.is_empty())?;
+    Some(match version.split_once('.') {
+        Some((major, rest)) if rest.len() > 1 => format!("gfx{major}{rest}"),
+        _ => format!("gfx{}-generic", version.replace('.', "-")),
+    })
+}
+
 impl Architecture {
     /// The options have the last word over the module's own triple.
     pub fn choose(options: &Options, module_triple: &str) -> Result<Self> {
@@ -31,7 +46,9 @@ impl Architecture {
                 ))),
                 None => Ok(Self::AArch64),
             },
-            "amdgcn" => match parts.find(|part| matches!(*part, "amdhsa" | "amdpal" | "mesa3d")) {
+            name if name == "amdgcn" || amdgpu_version(name).is_some() => match parts
+                .find(|part| matches!(*part, "amdhsa" | "amdpal" | "mesa3d"))
+            {
                 Some("amdhsa") | None => Ok(Self::Amdgpu { hsa: triple.contains("-amdhsa") }),
                 Some(system) => Err(Error::new(format!("the system {system} is not supported; use amdgcn-amd-amdhsa"))),
             },

@@ -50,7 +50,10 @@ class Gpu:
 
     def compile(self, source):
         """The file of code that the simulator loads."""
-        command = [self.compiler, self.level, f"-mtriple={self.triple}", f"-mcpu={self.processor}", source]
+        command = [self.compiler, self.level, source]
+        # Triton's newer triples name the processor, and its modules for NVIDIA have none.
+        if 'target triple = "amdgpu' not in source.read_text():
+            command += [f"-mtriple={self.triple}", f"-mcpu={self.processor}"]
         if not self.is_amd:
             code = source.with_suffix(".ptx")
             run(*command, "-mattr=+ptx87", "-o", code)

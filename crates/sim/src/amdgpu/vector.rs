@@ -113,7 +113,7 @@ impl Wave<'_> {
     /// A source's bits and value, for the low or the high half of a packed instruction.
     pub fn source(&self, instruction: &Instruction, slot: Slot, lane: usize, high: bool) -> (i128, f64) {
         let row = instruction.row();
-        let from = if slot == Src2 && row.is(Traits::TIED) { Dst } else { slot };
+        let from = if slot == Src2 && row.is(Traits::TIED) && row.type_of(Src2) == Type::None { Dst } else { slot };
         let whole = row.type_of(from);
         if matches!(whole, Type::None | Type::Mask) {
             return (0, 0.0);

@@ -26,7 +26,9 @@ enum Event {
     ValuWritesVgpr,
     /// A VGPR alone.
     ValuWritesArchitected,
+    ValuOrMatrixWrites,
     ValuWritesPartOfVgpr,
+    ValuKeepsPartOfVgpr,
     ValuWritesAccumulator,
     TranscendentalWrites,
     SaluWrites,
@@ -77,8 +79,8 @@ const HAZARDS: &[Hazard] = &[
     hazard(SetregWrites,          SetregWrites,         1, Gfx6..=Gfx7),
     hazard(SetregWrites,          SetregWrites,         2, Gfx8..=Gfx942),
     hazard(SaluWrites,            MovrelReadsM0,        1, Gfx9..=Gfx942),
-    hazard(WideStoreReads,        ValuWritesVgpr,       1, Gfx7..=Gfx90a),
-    hazard(WideStoreReads,        ValuWritesVgpr,       2, Gfx942..=Gfx942),
+    hazard(WideStoreReads,        ValuOrMatrixWrites,   1, Gfx7..=Gfx90a),
+    hazard(WideStoreReads,        ValuOrMatrixWrites,   2, Gfx942..=Gfx942),
     hazard(ValuWritesAccumulator, ValuReadsAccumulator, 3, Gfx908..=Gfx908),
     hazard(ValuWritesAccumulator, MatrixReadsFactor,    3, Gfx908..=Gfx908),
     hazard(ValuWritesAccumulator, MatrixReads,          1, Gfx908..=Gfx908),
@@ -91,7 +93,7 @@ const HAZARDS: &[Hazard] = &[
     hazard(ValuWritesSgpr,        LaneAccessReadsExec,  4, Gfx942..=Gfx942),
     hazard(ValuWritesVgpr,        LaneReadReads,        1, Gfx942..=Gfx942),
     hazard(ValuWritesPartOfVgpr,  ValuReads,            1, Gfx942..=Gfx942),
-    hazard(ValuWritesPartOfVgpr,  ValuWritesPartOfVgpr, 1, Gfx942..=Gfx942),
+    hazard(ValuWritesPartOfVgpr,  ValuKeepsPartOfVgpr,  1, Gfx942..=Gfx942),
     hazard(ValuWritesVgpr,        SwapReads,            2, Gfx942..=Gfx942),
     hazard(SaluWrites,            LoadToLdsReadsM0,     1, Gfx9..=Gfx942),
     hazard(TranscendentalWrites,  OrdinaryValuReads,    1, Gfx942..=Gfx942),
@@ -122,6 +124,9 @@ impl Event {
         let is_partial = instruction.encoding == Encoding::Sdwa && instruction[Modifier::DstSel] != 6
             || instruction.flag(Modifier::OpSel, Slot::Dst)
             || row.is(Traits::HIGH)
+            || row.format == Format::Packed
+                && instruction.flag(Modifier::OpSelHi, Slot::Src0)
+                && !row.name().contains("ACCVGPR")
             || row.is(Traits::SETS_BYTE) && instruction[Modifier::ByteSelect] != 0;
         let is_wide_store = row.format.is_vector_memory()
             && matches!(row.type_of(Slot::Src1), Type::B96 | Type::B128)
@@ -129,8 +134,16 @@ impl Event {
         match self {
             ValuWritesSgpr if valu => writes(SCALAR),
             ValuWritesVgpr if valu => writes(VECTOR),
+            ValuOrMatrixWrites if valu || is_matrix => writes(VECTOR),
             ValuWritesArchitected if valu => writes(VGPRS..ACCUMULATORS),
             ValuWritesPartOfVgpr if valu && is_partial => writes(VECTOR),
+            ValuKeepsPartOfVgpr
+                if valu
+                    && (is_partial && row.format == Format::Vop
+                        || row.traits.intersects(Traits::LOW | Traits::HIGH)) =>
+            {
+                writes(VECTOR)
+            }
             ValuWritesAccumulator if valu => writes(ACCUMULATORS..VECTOR.end),
             TranscendentalWrites if row.is(Traits::TRANSCENDENTAL) => writes(VECTOR),
             SaluWrites if row.format.is_scalar_alu() => writes(SCALAR),

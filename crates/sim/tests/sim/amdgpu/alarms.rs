@@ -1,11 +1,15 @@
 //! Each alarm, beside the nearest code that must not raise it.
 
-use super::{assemble, run};
+use super::{assemble, assemble_with, run};
 
 /// `<wrong|right>` in `body` marks the difference.
 fn check(cpu: &str, body: &str, alarm: &str) {
+    check_with(cpu, 8, body, alarm);
+}
+
+fn check_with(cpu: &str, vgprs: u32, body: &str, alarm: &str) {
     let [before, wrong, right, after] = body.split(['<', '|', '>']).collect::<Vec<_>>()[..] else { panic!("{body}") };
-    let attempt = |choice| run(&assemble(cpu, &format!("{before}{choice}{after}")), 4, 4);
+    let attempt = |choice| run(&assemble_with(cpu, vgprs, &format!("{before}{choice}{after}")), 4, 4);
     assert_eq!(attempt(right).err(), None, "{body}");
     let message = attempt(wrong).expect_err(body).message;
     assert!(message.contains(alarm) && message.starts_with("at k+0x"), "{body}: {message}");
@@ -28,6 +32,9 @@ fn use_before_the_wait() {
     check("gfx900", &format!("{lds}; s_waitcnt lgkmcnt(<1|0>); v_mov_b32 v4, v2"), "(lgkmcnt)");
     let spill = "buffer_store_dword v1, off, s[0:3], s7";
     check("gfx600", &format!("{spill}; <|s_waitcnt expcnt(0)>; v_mov_b32 v1, 0"), "(expcnt)");
+    check("gfx1201", &format!("{loads}; <s_wait_dscnt 0|s_wait_loadcnt 1>; v_mov_b32 v4, v2"), "(loadcnt)");
+    check("gfx1201", &format!("{lds}; <s_wait_kmcnt 0|s_wait_loadcnt_dscnt 0x100>; v_mov_b32 v4, v2"), "(dscnt)");
+    check("gfx1201", &format!("{scalars}; s_wait_kmcnt <1|0>; s_mov_b32 s2, s0"), "(kmcnt)");
 }
 
 #[test]
@@ -43,9 +50,37 @@ fn hazards() {
         ("gfx942", "v_rcp_f32 v1, v0; <|s_nop 0>; v_add_f32 v2, v1, v1"),
         ("gfx942", "v_mov_b32_sdwa v1, v0 dst_sel:WORD_1; <|s_nop 0>; v_mov_b32 v2, v1"),
         ("gfx1100", "v_rcp_f32 v1, v0; <s_nop 7|s_waitcnt_depctr 0xfff>; v_add_f32 v2, v1, v1"),
+        ("gfx950", "v_mov_b32 v1, 0; s_nop <0|1>; v_permlane32_swap_b32 v1, v2"),
+        ("gfx942", "v_dot4_i32_i8 v1, v0, v0, v0; s_nop <1|2>; v_mov_b32 v2, v1"),
+        ("gfx942", "v_pk_add_f16 v1, v0, v0; <|s_nop 0>; v_mov_b32 v2, v1"),
+        ("gfx942", "v_mfma_f32_16x16x16_f16 v[0:3], v[0:1], v[0:1], v[4:7]; s_nop <1|2>; v_mov_b32 v4, 0"),
+        (
+            "gfx1100-w64",
+            "v_cndmask_b32 v1, 0, v0, vcc; s_mov_b64 vcc, 0; <|s_waitcnt_depctr 0xfffe>; s_mov_b32 s0, vcc_lo",
+        ),
+        (
+            "gfx1100-w64",
+            "v_cndmask_b32 v1, 0, v0, vcc; v_cmp_eq_u32 vcc, 0, v0; <|s_waitcnt_depctr 0xfffd>; v_mov_b32 v1, vcc_lo",
+        ),
+        ("gfx1201", "v_mov_b32 v1, s0; s_mov_b32 s1, 0; <|s_wait_alu 0xfffe>; v_mov_b32 v1, s1"),
     ] {
         check(cpu, body, "hazard: it needs");
     }
+    let twice = "v_wmma_f32_16x16x16_f16 v[8:15], v[0:7], v[0:7], v[8:15]; <s_nop 7|v_nop>; \
+        v_wmma_f32_16x16x16_f16 v[16:23], v[8:15], v[0:7], v[16:23]";
+    check_with("gfx1100", 24, twice, "hazard: it needs a vector instruction");
+}
+
+#[test]
+fn misuse() {
+    // The assembler refuses the first pair, `v_dual_add_f32 v2, v0, v1 :: v_dual_add_f32 v3, v4, v2`.
+    check("gfx1100", ".long 0xc9080300, <0x02020504|0x02020505>", "v0 and v4 are in the same bank");
+    check("gfx1201", "<|s_barrier_signal -1>; s_barrier_wait -1", "has not signalled");
+    check(
+        "gfx950",
+        "v_mov_b32 v1, 0; s_mov_b64 exec, <1|-1>; v_mov_b32 v1, 0; ds_read_b64_tr_b16 v[2:3], v1",
+        "all 64 lanes",
+    );
 }
 
 #[test]

@@ -24,9 +24,13 @@ fn expected(thread: u32) -> [u32; 8] {
 
 #[test]
 fn every_generation_gives_known_values() {
-    let cpus = ["tahiti", "bonaire", "fiji", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100"];
+    let cpus = [
+        "tahiti", "bonaire", "fiji", "gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100",
+        "gfx1201",
+    ];
     let usual = cpus.into_iter().flat_map(|cpu| [(cpu, "-O2", "-mattr="), (cpu, "-O0", "-mattr=")]);
-    for (cpu, level, features) in usual.chain(["gfx1030", "gfx1100"].map(|cpu| (cpu, "-O2", "-mattr=+wavefrontsize64")))
+    for (cpu, level, features) in
+        usual.chain(["gfx1030", "gfx1100", "gfx1201"].map(|cpu| (cpu, "-O2", "-mattr=+wavefrontsize64")))
     {
         let options = ["-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={cpu}"), level, features];
         let code = link("llc-22", &options, include_str!("kernel.ll"));

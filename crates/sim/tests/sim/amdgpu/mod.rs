@@ -2,6 +2,8 @@
 
 mod alarms;
 mod llc;
+mod results;
+mod wait_states;
 
 use std::process::Command;
 
@@ -20,24 +22,41 @@ fn link(tool: &str, options: &[&str], source: &str) -> Vec<u8> {
     std::fs::read(folder.path().join("linked")).unwrap()
 }
 
+/// llc's assembly text.
+fn text_of(options: &[&str], ir: &str) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, ir).unwrap();
+    let output = Command::new("llc-22").args(options).arg(file.path()).args(["-o", "-"]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
 /// A kernel `k` with 16 SGPRs, 8 VGPRs, and 16 bytes each of LDS and scratch. `body` finds the scratch resource in
 /// `s[0:3]` where there is one, and the buffer's address in `s[8:9]`.
 fn assemble(cpu: &str, body: &str) -> Vec<u8> {
+    assemble_with(cpu, 8, body)
+}
+
+/// `-w64` after a processor's name asks for waves of 64.
+fn assemble_with(target: &str, vgprs: u32, body: &str) -> Vec<u8> {
+    let cpu = target.trim_end_matches("-w64");
+    let unified = format!(".amdhsa_enable_private_segment 1\n.amdhsa_accum_offset {vgprs}");
     let (scratch, arguments) = match cpu {
-        "gfx942" => (".amdhsa_enable_private_segment 1\n.amdhsa_accum_offset 8", "s[0:1]"),
-        "gfx1100" => (".amdhsa_enable_private_segment 1", "s[0:1]"),
+        "gfx942" | "gfx950" => (&unified[..], "s[0:1]"),
+        "gfx1100" | "gfx1201" => (".amdhsa_enable_private_segment 1", "s[0:1]"),
         _ => (
             ".amdhsa_user_sgpr_private_segment_buffer 1\n.amdhsa_system_sgpr_private_segment_wavefront_offset 1",
             "s[4:5]",
         ),
     };
-    let wave = if cpu == "gfx1100" { 32 } else { 64 };
+    let wave = if matches!(target, "gfx1100" | "gfx1201") { 32 } else { 64 };
+    let wait = if cpu == "gfx1201" { "s_wait_kmcnt 0" } else { "s_waitcnt lgkmcnt(0)" };
     let reserve = if matches!(cpu, "gfx803" | "gfx900") { ".amdhsa_reserve_flat_scratch 0" } else { "" };
     let source = format!(
         ".text\n.globl k\n.protected k\n.p2align 8\n.type k,@function\nk:
-        s_load_dwordx2 s[8:9], {arguments}, 0\ns_waitcnt lgkmcnt(0)\n{}\ns_endpgm\n.size k, .-k
+        s_load_dwordx2 s[8:9], {arguments}, 0\n{wait}\n{}\ns_endpgm\n.size k, .-k
         .rodata\n.p2align 6\n.amdhsa_kernel k\n{scratch}\n{reserve}
-        .amdhsa_user_sgpr_kernarg_segment_ptr 1\n.amdhsa_next_free_vgpr 8\n.amdhsa_next_free_sgpr 10
+        .amdhsa_user_sgpr_kernarg_segment_ptr 1\n.amdhsa_next_free_vgpr {vgprs}\n.amdhsa_next_free_sgpr 10
         .amdhsa_group_segment_fixed_size 16\n.amdhsa_private_segment_fixed_size 16\n.end_amdhsa_kernel
         .amdgpu_metadata\n---\namdhsa.version: [1, 2]\namdhsa.kernels:\n- {{.name: k, .symbol: k.kd, \
         .kernarg_segment_size: 8, .kernarg_segment_align: 8, .group_segment_fixed_size: 16, \
@@ -46,7 +65,8 @@ fn assemble(cpu: &str, body: &str) -> Vec<u8> {
         .end_amdgpu_metadata\n",
         body.replace("; ", "\n")
     );
-    link("llvm-mc-22", &["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={cpu}")], &source)
+    let features = format!("-mattr=+wavefrontsize{wave}{}", if wave == 32 { ",+real-true16" } else { "" });
+    link("llvm-mc-22", &["-triple=amdgcn-amd-amdhsa", &format!("-mcpu={cpu}"), &features], &source)
 }
 
 fn run(code: &[u8], threads: u32, words: usize) -> Result<Vec<u32>, Error> {
