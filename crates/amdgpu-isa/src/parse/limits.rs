@@ -39,7 +39,8 @@ impl Isa {
         if row.format.is_vector_alu() && self.scalar_reads(instruction) > self.constant_bus(row.op) {
             return Err("it reads more scalar values than the constant bus carries".into());
         }
-        let reads_lanes = row.type_of(Dst) == Type::S32 || row.format == Format::Matrix;
+        let reads_lanes =
+            row.type_of(Dst) == Type::S32 && !row.type_of(Src0).is_scalar() || row.format == Format::Matrix;
         if reads_lanes && !matches!(instruction[Src0], Operand::Vector(_) | Operand::Accumulator(_)) {
             return Err("the first source must be a vector register".into());
         }

@@ -52,7 +52,7 @@ pub fn function(row: &Row) -> Option<Function> {
     let is_float = row.types[2].element().is_float();
     let stem = match words[..] {
         ["CMP" | "CMPX" | "CMPK", condition] => return compare(condition, is_float),
-        ["PK" | "S", ..] => words[1..].join("_"),
+        ["PK", ..] => words[1..].join("_"),
         [operation, "SAVEEXEC"] => operation.into(),
         _ => words.join("_"),
     };

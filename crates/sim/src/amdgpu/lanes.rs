@@ -2,7 +2,7 @@
 
 use tercet_amdgpu_isa::Modifier::{BankMask, BoundControl, DppControl, FetchInactive, Offset, OpSel, RowMask};
 use tercet_amdgpu_isa::Slot::{Dst, Src0, Src1, Src2};
-use tercet_amdgpu_isa::{Encoding, Features, Generation, Instruction, Op, Operand, Type};
+use tercet_amdgpu_isa::{Encoding, Features, Generation, Instruction, Op, Operand, Traits, Type};
 
 use super::wave::Wave;
 use super::{Result, lanes_of, unsupported};
@@ -110,6 +110,7 @@ impl Wave<'_> {
             Op::DS_SWIZZLE_B32 if offset < 0xc000 => {
                 each(&|lane| Some(active(Src0, lane & !3 | offset >> (2 * (lane % 4)) & 3)))
             }
+            _ if instruction.row().is(Traits::TRANSCENDENTAL) => return self.compute_once(instruction),
             _ => return unsupported(),
         };
         writes.into_iter().for_each(|(lane, value)| self.write(instruction[Dst], Type::U32, lane, value));

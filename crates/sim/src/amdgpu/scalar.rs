@@ -1,9 +1,9 @@
 //! The scalar unit: arithmetic, branches and the wave's state.
 
 use tercet_amdgpu_isa::Slot::{self, Dst, Src0, Src1};
-use tercet_amdgpu_isa::{Format, Generation, Instruction, Modifier, Op, Operand, Traits, Type, WaitCounts, reg};
+use tercet_amdgpu_isa::{Format, Generation, Instruction, Modifier, Op, Operand, ROWS, Traits, Type, WaitCounts, reg};
 
-use super::arithmetic::{Function, Input, Output, float_format};
+use super::arithmetic::{Function, Input, Output, float_format, function};
 use super::step::Step;
 use super::waits::Queue;
 use super::wave::{State, Wave};
@@ -121,6 +121,20 @@ impl Wave<'_> {
             Some(_) => Err("the wave signals the barrier twice, with no wait between".into()),
             None => Ok(()),
         }
+    }
+
+    /// `v_s_rcp_f32` and its kin do to an SGPR what their namesakes do to each lane.
+    pub fn compute_once(&mut self, instruction: &Instruction) -> Result<()> {
+        let name = instruction.row().name().replace("V_S_", "V_");
+        let Some((row, function)) =
+            ROWS.iter().filter(|row| row.name() == name).find_map(|row| Some((row, function(row)?)))
+        else {
+            return unsupported();
+        };
+        let mut namesake = *instruction;
+        namesake.op = row.op;
+        self.compute_floats(&namesake, function);
+        Ok(())
     }
 
     fn compute_floats(&mut self, instruction: &Instruction, function: Function) {

@@ -57,8 +57,8 @@ impl Forwarding {
         if self.since_write >= SETTLED || is_memory && reads != 0 {
             (self.by_scalar, self.by_vector) = (0, 0);
         }
-        if !is_vector && reads & self.by_vector != 0 {
-            self.by_vector = 0;
+        for kind in [VCC, !VCC].into_iter().filter(|kind| !is_vector && reads & kind != 0) {
+            self.by_vector &= !kind;
         }
         let stale = reads
             & if is_vector {

@@ -44,6 +44,7 @@ fn values() {
         ("gfx942", "v_trig_preop_f64 v[2:3], 1.0, 0; s_nop 1; v_mov_b32 v1, v3", [0; 3], 0x3fe4_5f30),
         ("gfx1201", "s_mov_b32 s0, 2.0; s_fmac_f32 s0, s0, 4.0; v_mov_b32 v1, s0", [0; 3], 10f32.to_bits()),
         ("gfx1201", "s_cmp_nge_f32 1.0, 2.0; s_cselect_b32 s0, 5, 6; v_mov_b32 v1, s0", [0; 3], 5),
+        ("gfx1201", "v_s_sqrt_f32 s0, 4.0; v_mov_b32 v1, s0", [0; 3], two),
         ("gfx1201", "s_mul_u64 s[0:1], -3, -5; v_add_nc_u32 v1, s0, s1", [0; 3], 15),
     ];
     for (cpu, code, [a, b, c], expected) in cases {
