@@ -7,7 +7,7 @@ use tercet_ir::{DataLayout, Module, Position};
 use tercet_mir::text;
 
 use crate::triple::{Architecture, implied_processor};
-use crate::{Error, FileType, FramePointer, Language, OptLevel, Options, Point, Relocation};
+use crate::{Error, FileType, FramePointer, KernelResources, Language, OptLevel, Options, Point, Relocation};
 
 /// A thread is started for no less input than this: below it, starting one costs more than it saves.
 const BYTES_PER_THREAD: usize = 96 << 10;
@@ -25,6 +25,8 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// What [`Options::print_after_all`] and [`Options::time_passes`] ask for.
     pub log: String,
+    /// What each kernel needs, for AMDGPU. For NVPTX, that is settled only when the PTX is assembled.
+    pub kernels: Vec<KernelResources>,
 }
 
 impl Compiler {
@@ -83,7 +85,7 @@ impl Compiler {
             }
             _ => compiled.bytes,
         };
-        Ok(Output { bytes, log: compiled.log })
+        Ok(Output { bytes, log: compiled.log, kernels: compiled.kernels })
     }
 
     /// The module's triple, as the options have changed it.

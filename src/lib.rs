@@ -20,3 +20,4 @@ mod triple;
 pub use compiler::{Compiler, Output};
 pub use error::Error;
 pub use options::{FileType, FramePointer, Language, OptLevel, Options, Point, Relocation};
+pub use tercet_codegen::{KernelResources, OccupancyLimit};

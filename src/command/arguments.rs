@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use tercet::{FileType, Options};
 
 use super::flags::{FLAGS, Flag, Takes};
+use super::resources::Report;
 use super::{STANDARD_STREAM, llc_flags};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -22,6 +23,7 @@ pub struct Invocation {
     pub task: Task,
     pub options: Options,
     pub output: Option<PathBuf>,
+    pub resources: Option<Report>,
     input: Option<PathBuf>,
 }
 
@@ -44,6 +46,7 @@ impl Invocation {
                 };
                 let value = match flag.takes {
                     Takes::Switch(_) => Some(attached.unwrap_or("true").into()),
+                    Takes::Optional(words, _) => Some(attached.unwrap_or(words[0]).into()),
                     _ => attached.map(OsString::from).or_else(|| arguments.next()),
                 };
                 invocation
@@ -69,7 +72,7 @@ impl Invocation {
                 "false" | "False" | "FALSE" | "0" => set(self, false),
                 _ => return Err(refuse("true, false, 1 or 0")),
             },
-            Takes::Choice(words, set) => {
+            Takes::Choice(words, set) | Takes::Optional(words, set) => {
                 let index = words.iter().position(|word| value == *word);
                 set(self, index.ok_or_else(|| refuse(&format!("one of {}", words.join(", "))))?);
             }

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use tercet::{FileType, FramePointer, Language, OptLevel, Point, Relocation};
 
 use super::arguments::{Invocation, Task};
+use super::resources::Report;
 
 pub struct Flag {
     pub name: &'static str,
@@ -18,6 +19,8 @@ pub enum Takes {
     Switch(fn(&mut Invocation, bool)),
     /// One of these words, given by its index.
     Choice(&'static [&'static str], fn(&mut Invocation, usize)),
+    /// Like `Choice`, but the word comes only after `=`, and is the first by default.
+    Optional(&'static [&'static str], fn(&mut Invocation, usize)),
     /// Any text, with its name in the help.
     Text(&'static str, fn(&mut Invocation, &str)),
     /// A whole number.
@@ -29,7 +32,7 @@ const fn flag(name: &'static str, help: &'static str, takes: Takes) -> Flag {
     Flag { name, takes, help }
 }
 
-use Takes::{Choice, Count, Path, Switch, Text};
+use Takes::{Choice, Count, Optional, Path, Switch, Text};
 
 pub const FLAGS: &[Flag] = &[
     flag(
@@ -135,6 +138,11 @@ pub const FLAGS: &[Flag] = &[
         "list the passes of the target that -mtriple names",
         Switch(|run, on| run.task = if on { Task::ListPasses } else { run.task }),
     ),
+    flag(
+        "resources",
+        "print each AMDGPU kernel's registers, memory and occupancy",
+        Optional(&["table", "json"], |run, index| run.resources = Some([Report::Table, Report::Json][index])),
+    ),
     flag("time-passes", "print the time that each pass takes", Switch(|run, on| run.options.time_passes = on)),
     flag("version", "print the version", Switch(|run, on| run.task = if on { Task::Version } else { run.task })),
     flag("help", "print this text, also as -h", Switch(|run, on| run.task = if on { Task::Help } else { run.task })),
@@ -164,6 +172,7 @@ impl Flag {
     pub fn usage(&self) -> String {
         let name = self.name;
         match self.takes {
+            Optional(words, _) => format!("[={}]", words.join("|")),
             Switch(_) => format!("-{name}"),
             Choice(words, _) => format!("-{name}={}", words.join("|")),
             Text(placeholder, _) => format!("-{name}=<{placeholder}>"),

@@ -3,8 +3,10 @@
 mod arguments;
 mod diagnostic;
 mod flags;
+mod heap;
 mod llc_flags;
 mod output;
+mod resources;
 mod response;
 
 use std::ffi::OsString;
@@ -44,17 +46,30 @@ fn compile(invocation: Invocation) -> Result<(), String> {
         // The library turns a pass's panic on machine IR from outside into an error, which says all that there is.
         panic::set_hook(Box::new(|_| {}));
     }
-    let output = Compiler::new(invocation.options).compile(&input).map_err(|error| match error.offset() {
+    let output = Compiler::new(invocation.options.clone()).compile(&input).map_err(|error| match error.offset() {
         Some(offset) => diagnostic::located(&name, &input, offset, error.message()),
         None => diagnostic::plain(&name, error.message()),
     })?;
     // A log that nobody reads is no reason to withhold the output.
     let _ = io::stderr().write_all(output.log.as_bytes());
+    if let Some(report) = invocation.resources {
+        if output.kernels.is_empty() {
+            let cause =
+                "--resources found no AMDGPU kernel; for PTX, ptxas chooses the registers, and `ptxas -v` reports them";
+            return Err(diagnostic::plain(&name, cause));
+        }
+        let text = report.of(&output.kernels);
+        match target.as_deref().is_some_and(|target| target.as_os_str() == STANDARD_STREAM) {
+            true => _ = io::stderr().write_all(text.as_bytes()),
+            false => write(Path::new(STANDARD_STREAM), text.as_bytes())?,
+        }
+    }
     target.map_or(Ok(()), |target| write(&target, &output.bytes))
 }
 
 fn read(source: &Path) -> io::Result<Vec<u8>> {
     if source.as_os_str() != STANDARD_STREAM {
+        heap::prepare(fs::metadata(source).map_or(0, |file| file.len()));
         return fs::read(source);
     }
     let mut input = Vec::new();

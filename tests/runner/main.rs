@@ -1,6 +1,7 @@
 //! Runs every test of the compiler as a whole. `tests/README.md` says how to write one.
 
 mod amdgpu;
+mod beside_llc;
 mod calls;
 mod command_line;
 mod compiler;
@@ -10,6 +11,7 @@ mod far_branches;
 mod file;
 mod generated;
 mod gpu;
+mod kernel_reports;
 mod machine_ir;
 mod nvptx;
 mod objects;
@@ -37,6 +39,8 @@ fn main() -> Result<ExitCode> {
             trials.extend(file::trials(&path.strip_prefix(&base)?.to_string_lossy(), &path));
         }
     }
+    trials.extend(beside_llc::trials());
+    trials.extend(kernel_reports::trials());
     trials.extend(far_branches::trials());
     trials.extend(generated::trials()?);
     trials.extend(machine_ir::trials());

@@ -8,6 +8,7 @@ mod emit;
 mod instruction;
 mod legalize;
 mod machine;
+mod occupancy;
 mod passes;
 mod pseudo;
 mod select;
@@ -121,6 +122,7 @@ const PIPELINE: Pipeline<State> = Pipeline {
         pass!("si-peephole-sdwa", |cx, target, _| passes::sdwa::fold_extractions(cx, &target.subtarget)),
         pass!("access-halves", |cx, target, own| passes::halves::access_halves(cx, &target.subtarget, &mut own.places)),
         pass!("join-tuples", |cx, target, _| passes::join::join_tuples(cx, &target.subtarget)),
+        pass!("pack-floats", |cx, target, _| passes::pack::pack_floats(cx, &target.subtarget)),
         PAIRS,
         pass!("hoist", |cx, _, _| hoist(cx)),
         pass!("assign-accumulators", |cx, target, own| accumulators::relieve_vgprs(
@@ -128,7 +130,12 @@ const PIPELINE: Pipeline<State> = Pipeline {
             &target.subtarget,
             &mut own.schedule
         )),
-        pass!("machine-scheduler", |cx, target, own| schedule::schedule(cx, &target.subtarget, &mut own.schedule)),
+        pass!("machine-scheduler", |cx, target, own| schedule::schedule(
+            cx,
+            &target.subtarget,
+            target.lds.of(cx.id).bytes,
+            &mut own.schedule
+        )),
         VECTORS,
         LINEARIZE,
         SCALARS,
@@ -176,10 +183,12 @@ pub fn compile(module: &Module<'_>, settings: &Settings, hsa: bool) -> Result<Co
     }
     let (lds, plan) = (Lds::new(module, &subtarget)?, emit::module::plan(module, settings, text)?);
     let target = Arc::new(Amdgpu { subtarget, lds, names: text.then(|| plan.names().clone()) });
-    tercet_codegen::compile(
-        &Shared::new(module, settings, &*target),
+    let mut kernels = Vec::new();
+    let compiled = tercet_codegen::compile(
+        &Shared::new(module, settings, &*target).with_debug_information(),
         &PIPELINE,
         || State { target: target.clone(), buffers: Buffers::default() },
-        |fragments| emit::module::merge(module, &target, plan, fragments, settings.loadable),
-    )
+        |fragments| emit::module::merge(module, &target, plan, fragments, settings.loadable, &mut kernels),
+    )?;
+    Ok(Compiled { kernels, ..compiled })
 }

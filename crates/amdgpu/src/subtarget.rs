@@ -192,18 +192,6 @@ impl Subtarget {
         numbers(attributes, "amdgpu-num-vgpr").next().filter(|&count| count >= 24).map_or(budget, |n| n.min(budget))
     }
 
-    /// How many waves of one SIMD have room for this many vector registers each.
-    pub fn waves_with(&self, vectors: u32) -> u32 {
-        let (file, step) = self.vector_file();
-        (file / vectors.max(1).next_multiple_of(step)).clamp(1, self.most_waves())
-    }
-
-    /// The most vector registers that allow as many waves as this number does.
-    pub fn same_occupancy(&self, vectors: u32) -> u32 {
-        let (file, step) = self.vector_file();
-        file / self.waves_with(vectors) / step * step
-    }
-
     pub fn most_waves(&self) -> u32 {
         match self.generation() {
             _ if self.supports(Features::UNIFIED_REGISTERS) => 8,

@@ -7,12 +7,14 @@ mod context;
 pub mod output;
 pub mod passes;
 mod pipeline;
+mod resources;
 mod settings;
 mod target;
 mod translate;
 
 pub use context::{Context, Shared};
 pub use pipeline::{Compiled, Pass, Pipeline, compile, distrusting};
+pub use resources::{KernelResources, OccupancyLimit};
 pub use settings::{Format, FramePointer, Point, Settings, Steps};
 pub use target::{Assembly, Atomic, CallSite, Callee, Passed, Rules, Target, TargetIntrinsic, Unwinding};
 pub use translate::{

@@ -35,7 +35,9 @@ impl Function {
     /// Like [`Self::build`], for any number of inputs.
     pub fn build_from(&mut self, opcode: Opcode, ty: Type, inputs: impl IntoIterator<Item = Operand>) -> Reg {
         let result = self.new_reg(ty);
-        let operands: SmallVec<[Operand; 20]> = std::iter::once(Operand::def(result)).chain(inputs).collect();
+        let mut operands = SmallVec::<[Operand; 20]>::new();
+        operands.push(Operand::def(result));
+        inputs.into_iter().for_each(|input| operands.push(input));
         self.emit(opcode, &operands);
         result
     }

@@ -77,8 +77,13 @@ impl<const N: usize> RegSet<N> {
     /// The members at which a run of `len` members starts.
     #[inline]
     pub fn run_starts(mut self, len: u8) -> Self {
-        for _ in 1..len {
-            self &= Self(std::array::from_fn(|i| self.0[i] >> 1 | self.0.get(i + 1).map_or(0, |above| above << 63)));
+        let mut known = 1;
+        while known < len {
+            let step = known.min(len - known);
+            self &= Self(std::array::from_fn(|i| {
+                self.0[i] >> step | self.0.get(i + 1).map_or(0, |above| above << (64 - step))
+            }));
+            known += step;
         }
         self
     }

@@ -159,8 +159,7 @@ impl<const N: usize> Allocator<N> {
         self.classes.clear();
         self.classes.extend(f.machine.classes.iter().map(|&info| {
             let allocatable = registers.banks[usize::from(info.bank)].allocatable;
-            let aligned = allocatable.iter().filter(|reg| reg.0 % u16::from(info.align) == 0);
-            let aligned = aligned.fold(RegSet::EMPTY, |set, reg| set | RegSet::one(reg));
+            let aligned = RegSet([u64::MAX / ((1 << info.align) - 1); N]);
             let safe = (allocatable - registers.clobbers[0].of(&info)).run_starts(info.units) & aligned;
             let unsaved = (allocatable - registers.callee_saved).run_starts(info.units) & aligned;
             ClassSets { info, starts: allocatable.run_starts(info.units) & aligned, safe, unsaved }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use tercet_amdgpu_isa::{Features, Generation};
+use tercet_codegen::KernelResources;
 use tercet_ir::{FunctionAttributes, Global};
 
 use super::needs::Needs;
@@ -88,6 +89,21 @@ impl Kernel<'_> {
         })
     }
 
+    pub fn resources(&self) -> KernelResources {
+        let (needs, mut all) = (&self.needs, KernelResources::default());
+        all.name = String::from_utf8_lossy(&self.global.name).into();
+        (all.vgprs, all.agprs, all.sgprs) = (self.plain_vectors(), needs.accumulators, self.scalars());
+        (all.vgpr_spills, all.sgpr_spills) = (needs.spilled_vectors, needs.spilled_scalars);
+        (all.lds_bytes, all.scratch_bytes, all.dynamic_stack) = (self.lds.bytes, needs.stack, needs.is_dynamic);
+        (all.occupancy, all.limited_by) =
+            self.subtarget.occupancy(self.attributes, self.reserved_vectors(), all.sgprs, all.lds_bytes);
+        all
+    }
+
+    fn reserved_vectors(&self) -> u32 {
+        self.vectors().max(self.subtarget.least_vectors(self.attributes))
+    }
+
     /// With the accumulators.
     pub fn vectors(&self) -> u32 {
         match self.needs.accumulators {
@@ -146,7 +162,7 @@ impl Kernel<'_> {
         self.fields().into_iter().for_each(|(_, value, byte, bit)| words[byte / 4] |= value << bit);
         let is_unified = subtarget.supports(Features::UNIFIED_REGISTERS);
         words[FIRST / 4] |=
-            self.vectors().div_ceil(if is_unified || subtarget.isa.wave_size == 32 { 8 } else { 4 }) - 1;
+            self.reserved_vectors().div_ceil(if is_unified || subtarget.isa.wave_size == 32 { 8 } else { 4 }) - 1;
         if subtarget.generation() < Generation::Gfx10_3 {
             words[FIRST / 4] |= (self.scalars().div_ceil(8) - 1) << 6;
         }
@@ -162,7 +178,7 @@ impl Kernel<'_> {
         let (subtarget, generation) = (self.subtarget, self.subtarget.generation());
         let mut lines: Vec<_> = self.fields().into_iter().map(|field| (field.0, field.1)).collect();
         lines.extend([
-            ("next_free_vgpr", self.vectors()),
+            ("next_free_vgpr", self.reserved_vectors()),
             ("next_free_sgpr", self.numbered_scalars()),
             ("reserve_vcc", self.needs.uses_vcc.into()),
         ]);

@@ -11,7 +11,7 @@ use object::{
 use rustc_hash::FxHashMap;
 use tercet_ir::{Error, Result};
 
-use super::{ABS64, GOTPCREL32_HI, GOTPCREL32_LO, REL32, REL32_HI, REL32_LO, REL64};
+use super::{ABS64, GOTPCREL32_HI, GOTPCREL32_LO, REL32, REL32_HI, REL32_LO, REL64, link_debug};
 
 const RELATIVE64: u64 = 13;
 const PAGE: u64 = 4096;
@@ -105,7 +105,9 @@ pub fn link(bytes: &[u8]) -> Result<Vec<u8>> {
     linker.lay_out()?;
     linker.write_symbols()?;
     linker.relocate()?;
-    linker.write_headers(bytes);
+    let debug =
+        link_debug::sections(&linker.input, |symbol| linker.locate(symbol).map(|found| found.1)).map_err(malformed)?;
+    linker.write_headers(bytes, &debug);
     Ok(linker.file)
 }
 
@@ -164,7 +166,10 @@ impl Linker<'_> {
             (Part::Relocations, ENTRY_SIZE * (at_load + entries)),
             (Part::Dynamic, 16 * DYNAMIC_ENTRIES),
             (Part::Table, 8 * entries),
-            (Part::SectionNames, 1 + PARTS.iter().map(|row| row.1.len() as u64 + 1).sum::<u64>()),
+            (
+                Part::SectionNames,
+                link_debug::name_bytes(&self.input) + 1 + PARTS.iter().map(|row| row.1.len() as u64 + 1).sum::<u64>(),
+            ),
         ];
         sizes.into_iter().for_each(|(part, size)| self.extents[part as usize] = Extent { start: 0, size, align: 8 });
         let mut end = HEADER_SIZE + SEGMENT_COUNT * SEGMENT_SIZE;
@@ -281,7 +286,7 @@ impl Linker<'_> {
         Ok(())
     }
 
-    fn write_headers(&mut self, input: &[u8]) {
+    fn write_headers(&mut self, input: &[u8], debug: &[(&str, Vec<u8>)]) {
         let size = |part: Part| self.extents[part as usize].size;
         let dynamic = [
             (DT_SYMTAB, self.start(Part::Symbols)),
@@ -327,6 +332,14 @@ impl Linker<'_> {
             ));
             names.extend(name.bytes().chain([0]));
         }
+        for (name, bytes) in debug {
+            let place =
+                [(names.len() as u64, 4), (SHT_PROGBITS.into(), 4), (0, 8), (0, 8), (self.file.len() as u64, 8)];
+            sections.extend(fields(&[&place[..], &[(bytes.len() as u64, 8), (0, 8), (1, 8), (0, 8)]].concat()));
+            names.extend(name.bytes().chain([0]));
+            self.file.extend(bytes);
+        }
+        self.file.resize(self.file.len().next_multiple_of(8), 0);
         let (flags, count) = (self.input.elf_header().e_flags(LittleEndian), PARTS.len() as u64);
         let kinds = [
             (ET_DYN.into(), 2),
@@ -337,7 +350,8 @@ impl Linker<'_> {
             (self.file.len() as u64, 8),
             (flags.into(), 4),
         ];
-        let sizes = [HEADER_SIZE, SEGMENT_SIZE, SEGMENT_COUNT, 64, count + 1, count].map(|value| (value, 2));
+        let sizes = [HEADER_SIZE, SEGMENT_SIZE, SEGMENT_COUNT, 64, count + 1 + debug.len() as u64, count]
+            .map(|value| (value, 2));
         self.put(0, &[&input[..16], &fields(&kinds), &fields(&sizes), &segments.concat()].concat());
         self.put(self.start(Part::Dynamic), &dynamic);
         self.put(self.start(Part::SectionNames), &names);

@@ -96,6 +96,8 @@ fn describe(module: &Module<'_>, kernel: &Kernel<'_>) -> Result<Value> {
         (".name", name.into()),
         (".private_segment_fixed_size", needs.stack.into()),
         (".sgpr_count", kernel.scalars().into()),
+        (".sgpr_spill_count", needs.spilled_scalars.into()),
+        (".vgpr_spill_count", needs.spilled_vectors.into()),
         (".symbol", format!("{name}.kd").into()),
         (".uses_dynamic_stack", needs.is_dynamic.into()),
         (".vgpr_count", kernel.vectors().into()),

@@ -2,6 +2,7 @@
 
 mod descriptor;
 mod link;
+mod link_debug;
 mod metadata;
 pub mod module;
 mod needs;
@@ -10,6 +11,7 @@ use std::io::Write;
 
 use tercet_amdgpu_isa::{Code, Encoding, Generation, Instruction, Isa, Modifier, Op, Operand as Field, op};
 use tercet_codegen::Context;
+use tercet_codegen::output::source;
 use tercet_ir::{Error, Result};
 use tercet_mir::generic::{ENTRY, INLINEASM, UNREACHABLE};
 use tercet_mir::{Block, Function, Inst, Operand, PhysReg};
@@ -58,7 +60,7 @@ struct Writer<'a> {
 }
 
 pub fn emit(cx: &mut Context<'_>, target: &Amdgpu) -> Result<()> {
-    let (f, mut far) = (&cx.f, Vec::new());
+    let (f, mut far, has_lines) = (&cx.f, Vec::new(), source::is_wanted(cx));
     loop {
         let mut writer = Writer {
             isa: target.subtarget.isa,
@@ -74,12 +76,16 @@ pub fn emit(cx: &mut Context<'_>, target: &Amdgpu) -> Result<()> {
             footprint: Footprint::default(),
             half: None,
         };
+        let mut placed = Vec::new();
         for &block in &f.layout {
             writer.starts[block.index()] = writer.offset;
             if block != Block::ENTRY {
                 writer.line(format_args!(".LBB{}_{}:", cx.id.0, block.0));
             }
-            f.insts(block).try_for_each(|inst| writer.instruction(inst).map_err(|error| cx.blame(inst, error)))?;
+            for inst in f.insts(block) {
+                placed.extend(has_lines.then_some((inst, writer.offset as u32)));
+                writer.instruction(inst).map_err(|error| cx.blame(inst, error))?;
+            }
         }
         let distance =
             |&(_, end, target, _): &(Inst, usize, Block, bool)| writer.starts[target.index()] as i64 - end as i64;
@@ -87,7 +93,11 @@ pub fn emit(cx: &mut Context<'_>, target: &Amdgpu) -> Result<()> {
         let beyond =
             |limit: i64| writer.branches.iter().filter(move |branch| !branch.3 && distance(branch).abs() >= limit);
         if beyond(1 << 17).next().is_none() {
+            let bytes = writer.offset as u32;
             cx.fragment = writer.finish();
+            if has_lines {
+                source::describe(cx, &placed, bytes, &|_, _| None);
+            }
             return Ok(());
         }
         let more: Vec<Inst> = beyond(3 << 15).map(|branch| branch.0).collect();

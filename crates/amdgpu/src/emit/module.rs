@@ -6,7 +6,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 use tercet_amdgpu_isa::{Features, Generation};
 use tercet_codegen::output::{self, Plan};
-use tercet_codegen::{Settings, unsupported};
+use tercet_codegen::{KernelResources, Settings, unsupported};
 use tercet_ir::{GlobalId, Module, Result};
 use tercet_object::{
     Binding, Data, Definition, Fragment, Machine, Reference, Section, SectionKind, Symbol, SymbolKind, Target,
@@ -48,6 +48,7 @@ pub fn plan<'m>(module: &'m Module<'m>, settings: &Settings, text: bool) -> Resu
     }
     let Settings { function_sections, data_sections, .. } = *settings;
     Plan::new(module, &output::Settings { text, pic: true, function_sections, data_sections, machine: &MACHINE })
+        .map(Plan::with_debug_information)
 }
 
 fn kernels<'a>(module: &'a Module<'a>, target: &'a Amdgpu, fragments: &[(GlobalId, Fragment)]) -> Vec<Kernel<'a>> {
@@ -109,8 +110,10 @@ pub fn merge<'m>(
     mut plan: Plan<'m>,
     fragments: Vec<(GlobalId, Fragment)>,
     loadable: bool,
+    resources: &mut Vec<KernelResources>,
 ) -> Result<Vec<u8>> {
     let (subtarget, kernels) = (&target.subtarget, kernels(module, target, &fragments));
+    resources.extend(kernels.iter().map(Kernel::resources));
     let document = subtarget.hsa.then(|| metadata::document(module, subtarget, &kernels)).transpose()?;
     if let Some(names) = &target.names {
         let mut text = match subtarget.hsa {

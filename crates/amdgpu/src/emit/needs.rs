@@ -16,6 +16,8 @@ pub struct Needs {
     pub scalars: u32,
     pub vectors: u32,
     pub accumulators: u32,
+    pub spilled_scalars: u32,
+    pub spilled_vectors: u32,
     pub uses_vcc: bool,
     pub uses_flat_scratch: bool,
     pub stack: u64,
@@ -35,6 +37,8 @@ impl Needs {
             inputs,
             stack,
             uses_flat_scratch,
+            spilled_scalars: frame::spilled_words(f, frame::SCALAR_SPILL),
+            spilled_vectors: frame::spilled_words(f, frame::VECTOR_SPILL),
             is_dynamic: frame.has_dynamic_size,
             outgoing: frame.outgoing_bytes,
             ..Self::default()
@@ -96,6 +100,8 @@ impl Needs {
             } else if !depths.contains_key(&function) {
                 open.insert(function);
                 total.include_registers(needs);
+                total.spilled_scalars += needs.spilled_scalars;
+                total.spilled_vectors += needs.spilled_vectors;
                 is_indirect |= needs.calls_indirectly;
                 pending.push((function, true));
                 pending.extend(needs.callees.iter().map(|&callee| (callee, false)));

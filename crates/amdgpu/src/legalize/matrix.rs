@@ -1,14 +1,14 @@
 //! The intrinsics of MFMA and WMMA, dense and sparse. Each has the name of its row in the instruction table.
 
 use smallvec::SmallVec;
-use tercet_amdgpu_isa::{Encoding, Format, Generation, Instruction, Modifier, Op, Slot, Traits};
+use tercet_amdgpu_isa::{Encoding, Format, Generation, Instruction, Modifier, Op, ROWS, Slot, Traits};
 use tercet_codegen::{Parts, Passed, Translator, unsupported};
 use tercet_ir::{Result, Type};
 use tercet_mir::generic::{REG_SEQUENCE, REG_SPLIT};
 use tercet_mir::{Operand, Reg};
 
 use super::intrinsics::{constant, exact_words, from_exact_words, join, require, split, tuple_type, wrong_types};
-use super::{row_named, wrap};
+use super::wrap;
 use crate::instruction::{Modifiers, Operands, opcode};
 use crate::pseudo::G_CONVERGENT;
 use crate::subtarget::Subtarget;
@@ -16,8 +16,11 @@ use crate::subtarget::Subtarget;
 /// The name is without `llvm.amdgcn.`.
 pub fn named(name: &str) -> Option<Op> {
     let name = name.strip_suffix(".tied").unwrap_or(name).replace("mfma.scale.", "mfma.");
-    let row = row_named(&format!("V_{}", name.to_uppercase().replace('.', "_")))?;
-    row.is(Traits::MATRIX).then_some(row.op)
+    // The rows do not all part their words as the intrinsics do.
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_uppercase())
+    }
+    ROWS.iter().find(|row| row.is(Traits::MATRIX) && letters(&row.name()[1..]).eq(letters(&name))).map(|row| row.op)
 }
 
 fn modifiers(subtarget: &Subtarget, op: Op, controls: &[i32]) -> Result<Modifiers> {

@@ -14,6 +14,7 @@ pub mod join;
 pub mod lanes;
 pub mod offsets;
 mod origin;
+pub mod pack;
 pub mod promote;
 pub mod schedule;
 pub mod sdwa;

@@ -49,7 +49,7 @@ impl Selector<'_> {
         let (mut operands, mut literal) = (Operands::new(), None);
         let result =
             (self.units(op, Slot::Dst) > 0).then(|| self.new_reg(self.class(false, self.units(op, Slot::Dst))));
-        operands.extend(result.map(Operand::def));
+        result.into_iter().for_each(|result| operands.push(Operand::def(result)));
         for (&source, slot) in sources.iter().zip(Slot::SOURCES) {
             let kind = op.row().type_of(slot);
             let fits = match source {
@@ -109,10 +109,11 @@ impl Selector<'_> {
         }
         let row = op.row();
         let is_required = |index: usize| row.type_of(Slot::SOURCES[index]).is_scalar();
-        let mut on_bus: Sources = extras.vcc.into_iter().collect();
-        let mut order: SmallVec<[usize; 3]> = (0..sources.len()).collect();
-        order.sort_by_key(|&index| !is_required(index));
-        for index in order {
+        let (mut on_bus, count) = (Sources::from_slice(extras.vcc.as_slice()), sources.len());
+        // Those that must be scalar get the constant bus first.
+        for index in
+            (0..count).filter(|&index| is_required(index)).chain((0..count).filter(|&index| !is_required(index)))
+        {
             let (slot, source) = (Slot::SOURCES[index], sources[index]);
             let (kind, units) = (row.type_of(slot), self.units(op, slot));
             let must_be_vector = is_short && index > 0
@@ -173,14 +174,19 @@ impl Selector<'_> {
         } else {
             Role::empty()
         };
-        operands.extend(
-            result.map(|result| Operand::with_role(result, Role::DEF | role)).into_iter().chain(mask.map(Operand::def)),
-        );
-        operands.extend(sources.iter().map(|&source| self.operand(source)).collect::<Operands>());
-        operands.extend(
-            extras.old.map(|old| Operand::with_role(self.in_unit(true, old, units), Role::TIED | Role::IMPLICIT)),
-        );
-        operands.extend(extras.vcc.map(|vcc| Operand::fixed_use(self.mask_register(vcc), VCC)));
+        if let Some(result) = result {
+            operands.push(Operand::with_role(result, Role::DEF | role));
+        }
+        if let Some(mask) = mask {
+            operands.push(Operand::def(mask));
+        }
+        sources.iter().for_each(|&source| operands.push(self.operand(source)));
+        if let Some(old) = extras.old {
+            operands.push(Operand::with_role(self.in_unit(true, old, units), Role::TIED | Role::IMPLICIT));
+        }
+        if let Some(vcc) = extras.vcc {
+            operands.push(Operand::fixed_use(self.mask_register(vcc), VCC));
+        }
         instruction::emit(self.f, opcode(op, encoding), &operands, extras.modifiers);
         [result, mask].map(|made| made.map_or(ZERO, Src::Reg))
     }

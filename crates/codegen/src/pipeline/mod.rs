@@ -32,6 +32,8 @@ pub struct Compiled {
     pub is_machine_ir: bool,
     /// What `-print-after-all` and `-time-passes` have to say.
     pub log: String,
+    /// For a target that knows them.
+    pub kernels: Vec<crate::KernelResources>,
 }
 
 /// The time spent under each name, in the order of first use.
@@ -86,7 +88,12 @@ pub fn compile<S>(
 ) -> Result<Compiled> {
     let course = Course::new(shared, pipeline)?;
     if shared.settings.steps.list {
-        return Ok(Compiled { bytes: course.schedule.list().into(), is_machine_ir: false, log: String::new() });
+        return Ok(Compiled {
+            bytes: course.schedule.list().into(),
+            is_machine_ir: false,
+            log: String::new(),
+            kernels: Vec::new(),
+        });
     }
     let globals = (0..).map(GlobalId).zip(&shared.module.globals);
     let functions: Vec<GlobalId> =
@@ -125,7 +132,7 @@ pub fn compile<S>(
         all.times.lap("write-file", &mut clock);
         all.times.report(all.instructions, &mut log);
     }
-    Ok(Compiled { bytes, is_machine_ir, log })
+    Ok(Compiled { bytes, is_machine_ir, log, kernels: Vec::new() })
 }
 
 fn work<S>(

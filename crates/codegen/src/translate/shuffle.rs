@@ -60,12 +60,37 @@ impl Translator<'_> {
             _ => None,
         };
         let Some((source_part, part)) = native else {
-            let lanes = mask.iter().map(|index| {
-                let (source, lane) = source_of(index.unwrap_or(0));
-                self.lane(from, &sources[source], lane)
+            let part = self.packed(ty)?.filter(|&part| {
+                part.element() == from.element() && self.packed(from).is_ok_and(|own| own == Some(part))
             });
-            let lanes = lanes.collect::<Result<Vec<_>>>()?;
-            return self.build_vector(ty, &lanes);
+            let (count, mut parts) = (part.map_or(ty.lanes(), Type::lanes), Parts::new());
+            for lanes in mask.chunks(count as usize) {
+                let first = (0..).zip(lanes).find_map(|(place, lane)| Some(lane.as_ref()?.wrapping_sub(place)));
+                let follows = |first: u32| {
+                    (0..).zip(lanes).all(|(place, lane)| lane.is_none_or(|lane| lane == first.wrapping_add(place)))
+                };
+                match (part, first.filter(|&first| first <= i32::MAX as u32 && follows(first)).map(source_of)) {
+                    (Some(part), _) if first.is_none() => parts.push(self.undefined(part)),
+                    // A whole register stays as it is.
+                    (Some(_), Some((source, lane)))
+                        if lane % count == 0 && lane + lanes.len() as u32 <= from.lanes() =>
+                    {
+                        parts.push(sources[source][(lane / count) as usize])
+                    }
+                    _ => {
+                        let lanes = lanes.iter().map(|index| {
+                            let (source, lane) = source_of(index.unwrap_or(0));
+                            self.lane(from, &sources[source], lane)
+                        });
+                        let lanes = lanes.collect::<Result<Vec<_>>>()?;
+                        parts.extend(self.build_vector(
+                            if part.is_some() { Type::vector(from.element(), count) } else { ty },
+                            &lanes,
+                        )?);
+                    }
+                }
+            }
+            return Ok(parts);
         };
         // A short vector has wider lanes than a long one, and the lanes move at the narrower width.
         let lane =

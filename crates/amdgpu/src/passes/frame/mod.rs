@@ -25,6 +25,10 @@ use crate::subtarget::Subtarget;
 pub const ADDRESS_BITS: u32 = 18;
 const LARGEST_OFFSET: i64 = 4095;
 
+/// What a spill slot has for an offset, since its words lie apart.
+pub const SCALAR_SPILL: i64 = -2;
+pub const VECTOR_SPILL: i64 = -3;
+
 type Registers = RegSet<{ REGISTER_COUNT.div_ceil(64) }>;
 
 /// The register from which a function reaches its frame.
@@ -37,6 +41,10 @@ pub fn extent(f: &Function) -> u64 {
     let ends =
         f.frame.objects.iter().filter(|object| object.offset >= 0).map(|object| object.offset as u64 + object.bytes);
     ends.fold(f.frame.incoming_bytes, u64::max)
+}
+
+pub fn spilled_words(f: &Function, kind: i64) -> u32 {
+    f.frame.objects.iter().filter(|object| object.offset == kind).map(|object| object.bytes as u32 / 4).sum()
 }
 
 /// Gives each local that is still used its offset, so that selection can fold it into accesses.
@@ -201,6 +209,7 @@ impl Frame<'_> {
             true => self.new_lane(),
             false => self.accumulators.next().map_or_else(|| self.new_word(), |number| Home::Accumulator(a(number))),
         };
+        self.f.frame[slot].offset = if is_scalar(register) { SCALAR_SPILL } else { VECTOR_SPILL };
         self.homes.insert((slot, offset), home);
         home
     }

@@ -41,20 +41,20 @@ pub struct Buffers {
     region: Vec<Inst>,
 }
 
-pub fn schedule(cx: &mut Context<'_>, subtarget: &Subtarget, buffers: &mut Buffers) {
+pub fn schedule(cx: &mut Context<'_>, subtarget: &Subtarget, lds: u32, buffers: &mut Buffers) {
     let mut needed = lower_pressure(cx, subtarget, buffers);
     let scalar = if abi::is_kernel(cx) { SCALAR_LIMIT } else { UNSAVED_SCALARS };
     // The allocator loses some registers between tuples.
     let (budget, slack) = (subtarget.vector_budget(cx.attributes), 3 + needed.vector.min(256) / 16);
     let kinds = repeat::Kinds {
         scalar_constants: needed.scalar > scalar,
-        vector_constants: needed.vector + slack > subtarget.same_occupancy(1) as i32,
+        vector_constants: needed.vector + slack > subtarget.free_vectors(cx.attributes, 1, lds) as i32,
         arithmetic: needed.vector + slack > budget.min(256) as i32,
     };
     if kinds != repeat::Kinds::default() && repeat::repeat(&mut cx.f, &cx.flow, kinds) {
         needed = lower_pressure(cx, subtarget, buffers);
     }
-    let allowed = subtarget.same_occupancy((needed.vector + slack) as u32).min(budget);
+    let allowed = subtarget.free_vectors(cx.attributes, (needed.vector + slack) as u32, lds);
     let mut limit = Pressure { vector: allowed.min(256) as i32 - slack, scalar };
     let room = limit - needed;
     limit -= constants::keep_at_most(&mut cx.f, &cx.flow, Pressure { vector: room.vector / 2, ..room });
