@@ -76,49 +76,37 @@ const fn class(name: &'static str, bank: u8, units: u8, align: u8) -> RegClass {
     RegClass { name, bank, units, align, unit_bytes: 4 }
 }
 
-const CLASSES: &[RegClass] = &[
-    class("sgpr", NO_BANK, 1, 1),
-    class("uniform_vgpr", NO_BANK, 1, 1),
-    class("vgpr", NO_BANK, 1, 1),
-    class("sreg_32_xm0_xexec", SCALAR_BANK, 1, 1),
-    class("sreg_64_xexec", SCALAR_BANK, 2, 2),
-    class("sreg_32", SCALAR_BANK, 1, 1),
-    class("sreg_64", SCALAR_BANK, 2, 2),
-    class("sgpr_96", SCALAR_BANK, 3, 4),
-    class("sgpr_128", SCALAR_BANK, 4, 4),
-    class("sgpr_256", SCALAR_BANK, 8, 4),
-    class("sgpr_512", SCALAR_BANK, 16, 4),
-    class("vgpr_32", VECTOR_BANK, 1, 1),
-    class("vreg_64", VECTOR_BANK, 2, 1),
-    class("vreg_96", VECTOR_BANK, 3, 1),
-    class("vreg_128", VECTOR_BANK, 4, 1),
-    class("vreg_192", VECTOR_BANK, 6, 1),
-    class("vreg_256", VECTOR_BANK, 8, 1),
-    class("vreg_512", VECTOR_BANK, 16, 1),
-    class("vreg_1024", VECTOR_BANK, 32, 1),
-    class("vreg_64_align2", VECTOR_BANK, 2, 2),
-    class("vreg_96_align2", VECTOR_BANK, 3, 2),
-    class("vreg_128_align2", VECTOR_BANK, 4, 2),
-    class("vreg_192_align2", VECTOR_BANK, 6, 2),
-    class("vreg_256_align2", VECTOR_BANK, 8, 2),
-    class("vreg_512_align2", VECTOR_BANK, 16, 2),
-    class("vreg_1024_align2", VECTOR_BANK, 32, 2),
-    class("agpr_32", ACCUMULATOR_BANK, 1, 1),
-    class("areg_64", ACCUMULATOR_BANK, 2, 1),
-    class("areg_96", ACCUMULATOR_BANK, 3, 1),
-    class("areg_128", ACCUMULATOR_BANK, 4, 1),
-    class("areg_192", ACCUMULATOR_BANK, 6, 1),
-    class("areg_256", ACCUMULATOR_BANK, 8, 1),
-    class("areg_512", ACCUMULATOR_BANK, 16, 1),
-    class("areg_1024", ACCUMULATOR_BANK, 32, 1),
-    class("areg_64_align2", ACCUMULATOR_BANK, 2, 2),
-    class("areg_96_align2", ACCUMULATOR_BANK, 3, 2),
-    class("areg_128_align2", ACCUMULATOR_BANK, 4, 2),
-    class("areg_192_align2", ACCUMULATOR_BANK, 6, 2),
-    class("areg_256_align2", ACCUMULATOR_BANK, 8, 2),
-    class("areg_512_align2", ACCUMULATOR_BANK, 16, 2),
-    class("areg_1024_align2", ACCUMULATOR_BANK, 32, 2),
-];
+/// The sizes that a tuple can have, in registers.
+const UNITS: [u8; 14] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 16, 32];
+
+/// All classes, from the registers and the bits of each size above two.
+macro_rules! classes {
+    ($($units:literal $bits:literal)*) => {
+        &[
+            class("sgpr", NO_BANK, 1, 1),
+            class("uniform_vgpr", NO_BANK, 1, 1),
+            class("vgpr", NO_BANK, 1, 1),
+            class("sreg_32_xm0_xexec", SCALAR_BANK, 1, 1),
+            class("sreg_64_xexec", SCALAR_BANK, 2, 2),
+            class("sreg_32", SCALAR_BANK, 1, 1),
+            class("sreg_64", SCALAR_BANK, 2, 2),
+            $(class(concat!("sgpr_", $bits), SCALAR_BANK, $units, 4),)*
+            class("vgpr_32", VECTOR_BANK, 1, 1),
+            class("vreg_64", VECTOR_BANK, 2, 1),
+            $(class(concat!("vreg_", $bits), VECTOR_BANK, $units, 1),)*
+            class("vreg_64_align2", VECTOR_BANK, 2, 2),
+            $(class(concat!("vreg_", $bits, "_align2"), VECTOR_BANK, $units, 2),)*
+            class("agpr_32", ACCUMULATOR_BANK, 1, 1),
+            class("areg_64", ACCUMULATOR_BANK, 2, 1),
+            $(class(concat!("areg_", $bits), ACCUMULATOR_BANK, $units, 1),)*
+            class("areg_64_align2", ACCUMULATOR_BANK, 2, 2),
+            $(class(concat!("areg_", $bits, "_align2"), ACCUMULATOR_BANK, $units, 2),)*
+        ]
+    };
+}
+
+const CLASSES: &[RegClass] = classes!(3 96 4 128 5 160 6 192 7 224 8 256 9 288 10 320 11 352 12 384 16 512 32 1024);
+const SIZES: u8 = UNITS.len() as u8;
 
 /// A generic register that is the same in all lanes, and that the scalar unit computes.
 pub const UNIFORM: Class = Class(0);
@@ -129,9 +117,9 @@ pub const DIVERGENT: Class = Class(2);
 pub const MASK_32: Class = Class(3);
 pub const MASK_64: Class = Class(4);
 pub const SGPR: Class = Class(5);
-pub const VGPR: Class = Class(11);
+pub const VGPR: Class = Class(SGPR.0 + SIZES);
 
-pub const AGPR: Class = Class(26);
+pub const AGPR: Class = Class(VGPR.0 + 2 * SIZES - 1);
 
 /// The accumulators' class for one of VGPRs, and the other way around.
 pub fn other_file(class: Class) -> Class {
@@ -139,12 +127,12 @@ pub fn other_file(class: Class) -> Class {
 }
 
 pub fn scalar_class(units: u32) -> Option<Class> {
-    [1, 2, 3, 4, 8, 16].iter().position(|&known| known == units).map(|index| Class(SGPR.0 + index as u8))
+    UNITS.iter().position(|&known| u32::from(known) == units).map(|index| Class(SGPR.0 + index as u8))
 }
 
 pub fn vector_class(units: u32, aligned: bool) -> Option<Class> {
-    let index = [1, 2, 3, 4, 6, 8, 16, 32].iter().position(|&known| known == units)? as u8;
-    Some(Class(VGPR.0 + index + if aligned && index > 0 { 7 } else { 0 }))
+    let index = UNITS.iter().position(|&known| u32::from(known) == units)? as u8;
+    Some(Class(VGPR.0 + index + if aligned && index > 0 { SIZES - 1 } else { 0 }))
 }
 
 pub fn is_mask(f: &Function, reg: Reg) -> bool {

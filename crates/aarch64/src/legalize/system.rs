@@ -7,7 +7,7 @@ use tercet_aarch64_isa::reg::{FP, LR, SP, x};
 use tercet_aarch64_isa::{Class, register, system_register};
 use tercet_codegen::{Parts, Passed, Settings, TargetIntrinsic, Translator, unsupported};
 use tercet_ir::{ConstantKind, GlobalId, Linkage, Result, ThreadLocal, Type};
-use tercet_mir::generic::{G_PTR_ADD, G_STACKSAVE, G_ZEXT};
+use tercet_mir::generic::{G_ADD, G_AND, G_LSHR, G_OR, G_PTR_ADD, G_SHL, G_STACKSAVE, G_TRUNC, G_ZEXT};
 use tercet_mir::{Memory, Opcode, Operand, PhysReg, Reg, Role, SymbolUse, ops};
 use tercet_object::Target;
 
@@ -20,12 +20,20 @@ pub const THREAD_POINTER: i32 = 0xde82;
 const VIRTUAL_COUNTER: i32 = 0xdf02;
 const FPCR: i32 = 0xda20;
 const FPSR: i32 = 0xda21;
+/// Where FPCR has the rounding mode. Its number there is one less than C's, modulo 4.
+const ROUNDING_SHIFT: i64 = 22;
+/// The bits of FPCR that enable traps, flush subnormal numbers and choose the rounding and the formats.
+const MODE_BITS: i64 = 0x07c8_9f07;
 
 #[derive(Clone, Copy)]
 enum Form {
     /// Of a system register.
     Read(i32),
     Write(i32),
+    GetRounding,
+    SetRounding,
+    /// Of the modes in FPCR.
+    ResetModes,
     ReadNamed,
     WriteNamed,
     Random(i32),
@@ -58,6 +66,11 @@ const ROWS: &[(&str, &str, Form)] = &[
     ("aarch64.get.fpsr", "i", Read(FPSR)),
     ("aarch64.set.fpcr", "vi", Write(FPCR)),
     ("aarch64.set.fpsr", "vi", Write(FPSR)),
+    ("get.rounding", "i", GetRounding),
+    ("set.rounding", "vi", SetRounding),
+    ("get.fpmode", "i", Read(FPCR)),
+    ("set.fpmode", "vi", Write(FPCR)),
+    ("reset.fpmode", "v", ResetModes),
     ("read_register", "i?", ReadNamed),
     ("read_volatile_register", "i?", ReadNamed),
     ("write_register", "v?i", WriteNamed),
@@ -144,6 +157,24 @@ fn instruction(t: &mut Translator<'_>, form: Form, result: Type, arguments: &[Pa
     match form {
         Read(register) if result == Type::I64 => return Some(smallvec![t.f.build(MRS, result, ops![register])]),
         Write(register) => t.f.emit(MSR, ops![register, word(t, &arguments[0])?]),
+        GetRounding if result == Type::I32 => {
+            let control = t.f.build(MRS, Type::I64, ops![FPCR]);
+            let own = t.f.binary_with(G_LSHR, control, ROUNDING_SHIFT);
+            let (own, one) = (t.f.convert(G_TRUNC, result, own), t.f.constant(result, 1));
+            let next = t.f.binary(G_ADD, own, one);
+            return Some(smallvec![t.f.binary_with(G_AND, next, 3)]);
+        }
+        SetRounding if arguments[0].ty == Type::I32 => {
+            let less = t.f.binary_with(G_ADD, arguments[0].parts[0], -1);
+            let own = t.f.binary_with(G_AND, less, 3);
+            let wide = t.f.convert(G_ZEXT, Type::I64, own);
+            let placed = t.f.binary_with(G_SHL, wide, ROUNDING_SHIFT);
+            change_control(t, 3 << ROUNDING_SHIFT, placed)
+        }
+        ResetModes => {
+            let none = t.f.constant(Type::I64, 0);
+            change_control(t, MODE_BITS, none)
+        }
         Immediate(opcode, limit, base) if option(t, arguments, 0) < limit => {
             t.f.emit(opcode, ops![base + option(t, arguments, 0) as i32])
         }
@@ -168,6 +199,13 @@ fn instruction(t: &mut Translator<'_>, form: Form, result: Type, arguments: &[Pa
         _ => return None,
     };
     Some(Parts::new())
+}
+
+fn change_control(t: &mut Translator<'_>, field: i64, bits: Reg) -> tercet_mir::Inst {
+    let control = t.f.build(MRS, Type::I64, ops![FPCR]);
+    let kept = t.f.binary_with(G_AND, control, !field);
+    let changed = t.f.binary(G_OR, kept, bits);
+    t.f.emit(MSR, ops![FPCR, changed])
 }
 
 /// A frame record holds the caller's frame address, and then the return address.

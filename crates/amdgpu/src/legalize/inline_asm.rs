@@ -68,6 +68,7 @@ pub fn text(f: &Function, inst: Inst) -> String {
 
 fn spell(first: PhysReg, units: u16) -> String {
     let (file, number) = match machine::to_isa(first) {
+        _ if first == machine::next(VCC, 1) => return "vcc_hi".into(),
         _ if first == VCC => return ["vcc_lo", "vcc"][usize::from(units > 1)].into(),
         tercet_amdgpu_isa::Operand::Vector(number) => ('v', number),
         tercet_amdgpu_isa::Operand::Accumulator(number) => ('a', number),
@@ -81,6 +82,7 @@ fn named(subtarget: &Subtarget, name: &str) -> Option<Span> {
     match name {
         "vcc" => return Some(Span::new(VCC, u16::from(subtarget.isa.wave_size) / 32)),
         "vcc_lo" => return Some(Span::new(VCC, 1)),
+        "vcc_hi" => return Some(Span::new(machine::next(VCC, 1), 1)),
         _ => {}
     }
     let (file, numbers) = name.split_at_checked(1)?;

@@ -3,6 +3,8 @@
 use tercet_amdgpu_isa::Op::{self, *};
 use tercet_amdgpu_isa::{Modifier, ROWS};
 use tercet_codegen::TargetIntrinsic;
+use tercet_ir::RmwOp;
+use tercet_mir::generic::*;
 
 use self::Kind::*;
 use super::direct::Argument::{self, Bits, Field, Old, Source};
@@ -32,6 +34,12 @@ pub enum Kind {
     /// A ballot of a comparison.
     Compare,
     FirstLane,
+    /// An older spelling of `atomicrmw`.
+    Atomic(RmwOp),
+    /// Of all active lanes, by this operation.
+    Reduce(tercet_mir::Opcode),
+    /// Its first argument, since no intrinsic is supported that reads what inactive lanes get.
+    ActiveLanes,
     ReadLane,
     WriteLane,
     Permute(Op),
@@ -145,6 +153,19 @@ const OWN: &[(&str, &str, Kind)] = &[
     ("ds.permute", "III", Convergent(DS_PERMUTE_B32)), ("ds.bpermute", "III", Convergent(DS_BPERMUTE_B32)),
     ("ds.swizzle", "IIc", Swizzle), ("ballot", "ii", Ballot), ("inverse.ballot", "ii", InverseBallot),
     ("icmp", "iTTc", Compare), ("fcmp", "iFFc", Compare),
+    ("atomic.inc", "IpI*", Atomic(RmwOp::UIncWrap)), ("atomic.dec", "IpI*", Atomic(RmwOp::UDecWrap)),
+    ("atomic.cond.sub.u32", "IpI", Atomic(RmwOp::USubCond)), ("global.atomic.csub", "IpI", Atomic(RmwOp::USubSat)),
+    ("ds.fadd", "FpF*", Atomic(RmwOp::FAdd)), ("ds.fmin", "FpF*", Atomic(RmwOp::FMin)), ("ds.fmax", "FpF*", Atomic(RmwOp::FMax)),
+    ("global.atomic.fadd", "FpF", Atomic(RmwOp::FAdd)), ("flat.atomic.fadd", "FpF", Atomic(RmwOp::FAdd)),
+    ("global.atomic.fmin", "FpF", Atomic(RmwOp::FMin)), ("flat.atomic.fmin", "FpF", Atomic(RmwOp::FMin)),
+    ("global.atomic.fmax", "FpF", Atomic(RmwOp::FMax)), ("flat.atomic.fmax", "FpF", Atomic(RmwOp::FMax)),
+    ("wave.reduce.add", "IIc", Reduce(G_ADD)), ("wave.reduce.sub", "IIc", Reduce(G_SUB)),
+    ("wave.reduce.min", "IIc", Reduce(G_SMIN)), ("wave.reduce.max", "IIc", Reduce(G_SMAX)),
+    ("wave.reduce.umin", "IIc", Reduce(G_UMIN)), ("wave.reduce.umax", "IIc", Reduce(G_UMAX)),
+    ("wave.reduce.and", "IIc", Reduce(G_AND)), ("wave.reduce.or", "IIc", Reduce(G_OR)),
+    ("wave.reduce.xor", "IIc", Reduce(G_XOR)), ("set.inactive", "TTT", ActiveLanes),
+    ("wave.reduce.fadd", "FFc", Reduce(G_FADD)), ("wave.reduce.fsub", "FFc", Reduce(G_FSUB)),
+    ("wave.reduce.fmin", "FFc", Reduce(G_FMINNUM)), ("wave.reduce.fmax", "FFc", Reduce(G_FMAXNUM)),
     ("readfirstlane", "TT", FirstLane), ("readlane", "TTi", ReadLane), ("writelane", "TTiT", WriteLane),
     ("permlane16", "TTTiicc", Permute(V_PERMLANE16_B32)), ("permlanex16", "TTTiicc", Permute(V_PERMLANEX16_B32)),
     ("permlane64", "TT", Permute(V_PERMLANE64_B32)), ("update.dpp", "TTTcccc", Dpp), ("mov.dpp", "TTcccc", Dpp),

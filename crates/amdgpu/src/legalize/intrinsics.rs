@@ -2,9 +2,11 @@
 
 use tercet_amdgpu_isa::{Features, Generation, Modifier, Op, Slot, Traits, op};
 use tercet_codegen::{Extend, Parts, Passed, Translator, unsupported};
-use tercet_ir::{Error, FloatPredicate, IntPredicate, ParamAttributes, Result, Type};
+use tercet_ir::{
+    Access, Error, FloatPredicate, IntPredicate, Ordering, ParamAttributes, Result, RmwOp, SyncScope, Type,
+};
 use tercet_mir::generic::*;
-use tercet_mir::{Reg, ops};
+use tercet_mir::{Memory, Reg, ops};
 
 use super::intrinsic_table::{Kind, kind};
 use super::{across_lanes, buffer, direct, math, matrix, wrap};
@@ -103,6 +105,9 @@ pub fn lower(
     let value = match kind(number) {
         Kind::Math(math) => return math::lower(t, subtarget, math, result, arguments),
         Kind::Buffer(form) => return buffer::lower(t, subtarget, form, result, arguments),
+        Kind::Reduce(opcode) => return super::reduce::lower(t, subtarget, opcode, &arguments[0]),
+        Kind::Atomic(operation) => return atomic(t, operation, &arguments[0], &arguments[1]),
+        Kind::ActiveLanes => return Ok(arguments[0].parts.clone()),
         Kind::MakeResource => return buffer::make_resource(t, result, arguments),
         Kind::Matrix(op) => return matrix::lower(t, subtarget, op, result, arguments),
         kind @ (Kind::FirstLane | Kind::ReadLane | Kind::WriteLane | Kind::Permute(_) | Kind::Dpp | Kind::Dpp8) => {
@@ -190,6 +195,22 @@ pub fn lower(
     };
     let parts: Parts = (value != Reg::NONE).then_some(value).into_iter().collect();
     if t.part_types(result)?.into_iter().eq(parts.iter().map(|&part| t.f.ty(part))) { Ok(parts) } else { wrong_types() }
+}
+
+/// No ordering or scope that these intrinsics can ask for is stronger.
+fn atomic(t: &mut Translator<'_>, operation: RmwOp, pointer: &Passed, value: &Passed) -> Result<Parts> {
+    let (space, bytes) = (pointer.ty.address_space(), value.ty.bits() / 8);
+    if !crate::space::exists(space) || pointer.parts.len() != 1 || !matches!(bytes, 4 | 8) {
+        return wrong_types();
+    }
+    let access = Access { align: bytes.ilog2() as u8, ordering: Ordering::SeqCst, scope: SyncScope::Device };
+    t.atomic_update(
+        operation,
+        value.ty,
+        pointer.parts[0],
+        Memory { space, access, ..Memory::plain(bytes, 0) },
+        &value.parts,
+    )
 }
 
 fn statement(t: &mut Translator<'_>, subtarget: &Subtarget, kind: Kind) {

@@ -13,6 +13,7 @@ mod intrinsics;
 mod math;
 mod matrix;
 pub mod memory;
+mod reduce;
 
 use tercet_amdgpu_isa::{Encoding, Generation, Modifier, Op, ROWS, Row, op};
 use tercet_codegen::{

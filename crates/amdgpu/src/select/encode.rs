@@ -116,7 +116,7 @@ impl Selector<'_> {
         {
             let (slot, source) = (Slot::SOURCES[index], sources[index]);
             let (kind, units) = (row.type_of(slot), self.units(op, slot));
-            let must_be_vector = is_short && index > 0
+            let must_be_vector = is_short && index > 0 && !is_required(index)
                 || matches!(
                     op,
                     Op::V_READLANE_B32 | Op::V_PERMLANE16_B32 | Op::V_PERMLANEX16_B32 | Op::V_PERMLANE64_B32

@@ -12,6 +12,7 @@ use tercet_mir::{Operand, Reg, Role};
 use super::VectorIdiom;
 use super::intrinsic_table::{Intrinsic, fits, shared_intrinsic};
 use super::{Parts, Translator, opcode_of};
+use crate::Passed;
 
 /// In the order of their numbers, from 1.
 const PREDICATES: [&str; 14] =
@@ -29,6 +30,16 @@ impl Translator<'_> {
     pub(super) fn constrained(&mut self, name: &str, result: Type, arguments: &[Value]) -> Result<Parts> {
         let (values, notes) = arguments
             .split_at(arguments.iter().take_while(|&&value| self.scope.type_of(value) != Type::METADATA).count());
+        // Without a library nothing sees the mode, so a target's own math is as good.
+        if let Some(own) = self.target.find_intrinsic(name).filter(|_| !self.rules.has_library)
+            && fits(self.scope, own.signature, result, values)
+        {
+            let passed = |&value| {
+                Ok(Passed { ty: self.scope.type_of(value), attributes: Default::default(), parts: self.parts(value)? })
+            };
+            let arguments = values.iter().map(passed).collect::<Result<Vec<_>>>()?;
+            return self.target.lower_intrinsic(self, own.number, result, &arguments);
+        }
         let found = self.constrained_operation(name, notes).filter(|found| fits(self.scope, found.1, result, values));
         let Some((operation, _)) = found else {
             return Err(Error::new(format!(

@@ -71,7 +71,7 @@ impl Translator<'_> {
                     String::from_utf8_lossy(&self.scope.module.global(id).name["llvm.".len() + CONSTRAINED.len()..]);
                 self.constrained(name.split('.').next().unwrap_or_default(), inst.ty, values)?
             }
-            Intrinsic::MaskedAccess(how) => self.masked_access(how, ty, values)?,
+            Intrinsic::MaskedAccess(how) => self.masked_access(how, ty, inst)?,
             Intrinsic::Compress => self.compress(ty, values)?,
             Intrinsic::LaneNumbers if ty.is_vector() => self.lane_numbers(ty)?,
             Intrinsic::LaneNumbers => return Err(Error::new("llvm.stepvector must give a vector")),

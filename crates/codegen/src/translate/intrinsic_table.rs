@@ -301,6 +301,7 @@ pub fn is_type_suffix(part: &str) -> bool {
     let digits = part.trim_start_matches(|letter: char| letter.is_ascii_lowercase());
     let letters = &part[..part.len() - digits.len()];
     part.starts_with("sl_")
+        || part == "ptr"
         || matches!(letters, "" | "i" | "f" | "fp" | "bf" | "p" | "v" | "a" | "nxv")
             && digits.starts_with(|c: char| c.is_ascii_digit())
 }

@@ -1,4 +1,4 @@
-//! Loops that stand for one IR instruction.
+//! Loops and branches that stand for one IR instruction.
 
 use tercet_ir::Result;
 use tercet_mir::generic::PHI;
@@ -43,8 +43,28 @@ impl Translator<'_> {
         Ok(next)
     }
 
+    /// What `work` gives where the condition holds, and elsewhere `otherwise`.
+    pub(super) fn when(
+        &mut self,
+        condition: Reg,
+        otherwise: &[Reg],
+        work: impl FnOnce(&mut Self) -> Result<Parts>,
+    ) -> Result<Parts> {
+        if let Some(known) = self.f.constant_value(condition) {
+            return if known == 0 { Ok(otherwise.into()) } else { work(self) };
+        }
+        let (before, body, after) = (self.f.cursor().0, self.new_block(), self.new_block());
+        self.f.branch(condition, body.into(), after.into());
+        self.f.append_to(body);
+        let (made, last) = (work(self)?, self.f.cursor().0);
+        self.f.jump(after);
+        self.f.append_to(after);
+        let merge = |(&made, &other): (&Reg, &Reg)| self.f.build(PHI, self.f.ty(made), ops![made, last, other, before]);
+        Ok(made.iter().zip(otherwise).map(merge).collect())
+    }
+
     /// Runs `turn` on the values while `holds` for them, and gives the first for which it does not.
-    pub(super) fn repeat_while(
+    pub fn repeat_while(
         &mut self,
         initial: &[Reg],
         holds: impl FnOnce(&mut Self, &[Reg]) -> Result<Reg>,

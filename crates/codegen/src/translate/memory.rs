@@ -26,8 +26,8 @@ impl Translator<'_> {
     pub(super) fn load_plain(&mut self, inst: &Inst, pointer: Value, access: Access) -> Result<Reg> {
         let (address, bits) = (self.access_address(pointer)?, self.without_pointers(inst.ty).bits());
         let memory = Memory { bytes: bits / 8, ..self.memory_of(pointer, access) };
-        if self.is_in_buffer(memory) {
-            return Ok(self.access_buffer(Type::int(bits), None, address, memory, inst.flags)?[0]);
+        if self.is_in_buffer(memory) || self.needs_atomic_library(memory.bytes, memory) {
+            return Ok(self.load_leaf(Type::int(bits), address, memory, inst.flags)?[0]);
         }
         self.check_atomic(memory, 1)?;
         Ok(self.load_register(self.container(bits), address, memory, inst.flags))
@@ -150,7 +150,7 @@ impl Translator<'_> {
             let address = self.cast_space(address, self.scope.type_of(operands[1]).address_space(), 0);
             return self.store_bulk(operands[0], address);
         }
-        if !self.is_plain(ty) || self.is_in_buffer(memory) {
+        if !self.is_plain(ty) || self.is_in_buffer(memory) || access.ordering != Ordering::NotAtomic {
             if ty.is_vector() && self.store_interleaved(operands[0], address, memory, inst.flags)? {
                 return Ok(());
             }

@@ -391,7 +391,7 @@ impl<'a> Translator<'a> {
     }
 
     /// An operation whose inputs and result all have one type, of any shape.
-    fn elementwise(&mut self, opcode: Opcode, ty: Type, inputs: &[Parts], flags: Flags) -> Result<Parts> {
+    pub fn elementwise(&mut self, opcode: Opcode, ty: Type, inputs: &[Parts], flags: Flags) -> Result<Parts> {
         if ty.is_vector() {
             self.vector_operation(opcode, ty, inputs, flags)
         } else if ty.is_float() {

@@ -123,8 +123,8 @@ pub fn lower_entry(t: &mut Translator<'_>, subtarget: &Subtarget, parameters: &m
     let kernel = is_kernel(t.header);
     if !kernel {
         check_convention(t.header.convention)?;
-    } else if t.types().members(t.signature)[0] != Type::VOID || is_variadic(t.types(), t.signature) {
-        return unsupported("a kernel that returns a value or is variadic");
+    } else if is_variadic(t.types(), t.signature) {
+        return unsupported("a variadic kernel");
     }
     t.f.emit(ENTRY, &[]);
     let by_value = |parameter: &Passed| parameter.attributes.flags.contains(ParamFlags::BYVAL);
@@ -175,7 +175,8 @@ pub fn lower_entry(t: &mut Translator<'_>, subtarget: &Subtarget, parameters: &m
 }
 
 pub fn lower_return(t: &mut Translator<'_>, result: &Passed) -> Result<()> {
-    if let Some(form) = Form::of_result(t.types(), result.ty, result.attributes)? {
+    // Nothing can read what a kernel returns.
+    if let Some(form) = Form::of_result(t.types(), result.ty, result.attributes)?.filter(|_| !is_kernel(t.header)) {
         let to = Parameter::Result.place(t, form);
         send(t, result, form, to)?;
     }

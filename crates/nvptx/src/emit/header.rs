@@ -44,7 +44,7 @@ pub fn prototype(module: &Module<'_>, target: &Nvptx, id: GlobalId, named: Globa
     let Some(header) = global.function() else { return Ok(()) };
     let (kernel, members) = (abi::is_kernel(header), types.members(global.ty));
     out.extend([linkage(module.global(named)), if kernel { ".entry " } else { ".func " }]);
-    if let Some(form) = Form::of_result(types, members[0], header.result)? {
+    if let Some(form) = Form::of_result(types, members[0], header.result)?.filter(|_| !kernel) {
         out.push('(');
         form.declare("func_retval0", out);
         out.push_str(") ");

@@ -1,5 +1,6 @@
 //! `atomicrmw` and `cmpxchg`. What the target lacks becomes a loop around the compare-and-swap of a whole word.
 
+mod library;
 mod wide;
 
 use smallvec::smallvec;
