@@ -132,6 +132,25 @@ const PAIRS: &str = "  %at = getelementptr <4 x float>, ptr addrspace(1) %small,
 }
 ";
 
+/// Moves between lanes that fold into their readers, on either side, and one that leaves some lanes as they were.
+const MOVES: &str = "  %x = load i32, ptr addrspace(1) %bits
+  %right = call i32 @llvm.amdgcn.update.dpp(i32 %lane, i32 %x, i32 273, i32 15, i32 15, i1 true)
+  %sum = add i32 %x, %right
+  %left = call i32 @llvm.amdgcn.update.dpp(i32 %lane, i32 %sum, i32 258, i32 15, i32 15, i1 true)
+  %less = sub i32 %x, %left
+  %some = call i32 @llvm.amdgcn.update.dpp(i32 %lane, i32 %less, i32 276, i32 5, i32 15, i1 false)
+  %mixed = xor i32 %some, %sum
+  %floats = load <2 x float>, ptr addrspace(1) %small
+  %halves = fptrunc <2 x float> %floats to <2 x half>
+  %bfloats = fptrunc <2 x float> %floats to <2 x bfloat>
+  %all.0 = insertvalue { i32, <2 x half>, <2 x bfloat> } poison, i32 %mixed, 0
+  %all.1 = insertvalue { i32, <2 x half>, <2 x bfloat> } %all.0, <2 x half> %halves, 1
+  %all = insertvalue { i32, <2 x half>, <2 x bfloat> } %all.1, <2 x bfloat> %bfloats, 2
+  store { i32, <2 x half>, <2 x bfloat> } %all, ptr addrspace(1) %out
+  ret void
+}
+";
+
 /// Each kernel's name and what it tests, and their module.
 fn module(processor: &str) -> Result<(Vec<(String, String)>, String)> {
     let (mut kernels, mut text) =
@@ -150,6 +169,8 @@ fn module(processor: &str) -> Result<(Vec<(String, String)>, String)> {
             None => {}
         }
     }
+    text += &(head("moves") + MOVES);
+    kernels.push(("moves".into(), "moves between lanes, and rounded pairs".into()));
     if processor.starts_with("gfx9") {
         // They fit in VGPRs, need accumulators, and fit in neither.
         for sums in [4, 9, 16] {

@@ -120,6 +120,7 @@ const PIPELINE: Pipeline<State> = Pipeline {
         pass!("share-offsets", |cx, target, _| passes::offsets::share_offsets(cx, &target.subtarget)),
         SELECT,
         pass!("si-peephole-sdwa", |cx, target, _| passes::sdwa::fold_extractions(cx, &target.subtarget)),
+        pass!("gcn-dpp-combine", |cx, target, _| passes::dpp::fold_moves(cx, &target.subtarget)),
         pass!("access-halves", |cx, target, own| passes::halves::access_halves(cx, &target.subtarget, &mut own.places)),
         pass!("join-tuples", |cx, target, _| passes::join::join_tuples(cx, &target.subtarget)),
         pass!("pack-floats", |cx, target, _| passes::pack::pack_floats(cx, &target.subtarget)),

@@ -82,7 +82,9 @@ pub fn lower(
                     subtarget.isa.processor.name()
                 ));
             }
-            each(t, op::V_MOV_B32_dpp, &source, &[], Some(&first), &modifiers)
+            // With all rows and banks, and zero from a lane that is missing, nothing of the old value is left.
+            let old = modifiers[1..].iter().map(|field| field.1).ne([15, 15, 1]).then_some(&first[..]);
+            each(t, op::V_MOV_B32_dpp, &source, &[], old, &modifiers)
         }
     };
     from_exact_words(t, result, &words)

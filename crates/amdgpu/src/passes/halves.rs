@@ -1,15 +1,15 @@
-//! Loads the halves of a register straight into it, and stores its high half straight from it.
+//! Loads or rounds the halves of a register straight into it, and stores its high half straight from it.
 //!
 //! ```text
 //! %a = ds_read_u16 ; %b = ds_read_u16 ; %p = pack %a, %b      =>      %a = ds_read_u16 ; %p = ds_read_u16_d16_hi, tied %a
 //! ```
 
-use tercet_amdgpu_isa::{Features, Generation, Op, Slot, Variant};
+use tercet_amdgpu_isa::{Encoding, Features, Generation, Op, Slot, Variant};
 use tercet_codegen::Context;
 use tercet_mir::{Definition, Function, Inst, Operand, Reg, Role, refill};
 
 use super::sdwa::{high_half_of, number};
-use crate::instruction::{Operands, slots};
+use crate::instruction::{Operands, opcode, slots};
 use crate::machine::VGPR;
 use crate::subtarget::Subtarget;
 
@@ -49,15 +49,36 @@ pub fn access_halves(cx: &mut Context<'_>, subtarget: &Subtarget, places: &mut V
             if let Some(row) = STORES.iter().find(|row| row[0] == variant.op) {
                 store_high_half(f, inst, variant, row[1]);
             } else if variant.op == Op::V_PERM_B32
-                && keeps_other_half
                 && let &[_, Operand::Virtual { reg: high, .. }, Operand::Virtual { reg: low, .. }, selector] =
                     f.operands(inst)
                 && number(f, selector) == Some(LOW_HALVES)
             {
-                fold(f, places, inst, low, high);
+                if !convert_both(f, subtarget, inst, [low, high]) && keeps_other_half {
+                    fold(f, places, inst, low, high);
+                }
             }
         }
     }
+}
+
+/// Says whether one instruction now rounds both halves.
+fn convert_both(f: &mut Function, subtarget: &Subtarget, pack: Inst, halves: [Reg; 2]) -> bool {
+    let source = |half: Reg| match f.definition(half) {
+        Definition::Explicit(inst) if f.has_one_use(half) && f.block_of(inst) == f.block_of(pack) => {
+            let (op, float) = match (Variant::of(f.opcode(inst))?.op, f.operands(inst)) {
+                (Op::V_CVT_F16_F32, &[_, float]) => (Op::V_CVT_PK_F16_F32, float),
+                (Op::V_CVT_PK_BF16_F32, &[_, float, _]) => (Op::V_CVT_PK_BF16_F32, float),
+                _ => return None,
+            };
+            float.used().filter(|&float| f.class(float) == VGPR && subtarget.has(op)).map(|float| (op, float))
+        }
+        _ => None,
+    };
+    let [Some((op, low)), Some((other, high))] = halves.map(source) else { return false };
+    if op == other {
+        f.replace(pack, opcode(op, Encoding::E64), &[f.operand(pack, 0), low.into(), high.into()]);
+    }
+    op == other
 }
 
 fn store_high_half(f: &mut Function, store: Inst, variant: Variant, op: Op) {

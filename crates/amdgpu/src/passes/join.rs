@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use tercet_amdgpu_isa::{Generation, Traits, Variant};
 use tercet_codegen::Context;
 use tercet_mir::generic::{PHI, REG_SEQUENCE, REG_SPLIT};
-use tercet_mir::{Block, Class, Function, Inst, Operand, Reg, Role};
+use tercet_mir::{Block, Class, Flow, Function, Inst, Operand, Reg, Role};
 
 use super::accumulators::addend;
 use super::dead::erase_dead;
@@ -50,12 +50,18 @@ pub fn join_tuples(cx: &mut Context<'_>, subtarget: &Subtarget) {
     for &block in &cx.flow.order {
         join_destinations(f, block, &mut pending);
     }
-    let mut made = FxHashMap::default();
-    for &block in &cx.flow.order {
-        if !made.is_empty() {
-            made = FxHashMap::default();
-        }
-        let mut next = f.first(block);
+    share_sequences(f, &cx.flow);
+    f.discard_use_lists();
+    erase_dead(cx, true);
+    sink_splits(cx);
+    products.retain(|product| !cx.f.is_erased(product.0));
+    products.into_iter().for_each(|(inst, index)| untie(&mut cx.f, subtarget, inst, index));
+    cx.f.discard_use_lists();
+}
+
+pub fn share_sequences(f: &mut Function, flow: &Flow) {
+    for &block in &flow.order {
+        let (mut next, mut made) = (f.first(block), FxHashMap::default());
         while let Some(inst) = next {
             next = f.next(inst);
             if f.opcode(inst) == REG_SEQUENCE && is_tuple(f, f.reg(inst, 0)) && !undo_split(f, inst) {
@@ -63,12 +69,6 @@ pub fn join_tuples(cx: &mut Context<'_>, subtarget: &Subtarget) {
             }
         }
     }
-    f.discard_use_lists();
-    erase_dead(cx, true);
-    sink_splits(cx);
-    products.retain(|product| !cx.f.is_erased(product.0));
-    products.into_iter().for_each(|(inst, index)| untie(&mut cx.f, subtarget, inst, index));
-    cx.f.discard_use_lists();
 }
 
 /// A tuple that lives on would have to be copied for its parts, so it is split only where those are read.

@@ -6,6 +6,7 @@ pub mod banks;
 mod data_flow;
 pub mod dead;
 pub mod delays;
+pub mod dpp;
 pub mod dual;
 pub mod frame;
 pub mod halves;

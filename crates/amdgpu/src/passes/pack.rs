@@ -78,7 +78,7 @@ fn describe(f: &Function, inst: Inst) -> Option<(Op, Shape, usize, Operands)> {
 }
 
 pub fn pack_floats(cx: &mut Context<'_>, subtarget: &Subtarget) {
-    let f = &mut cx.f;
+    let (known, f) = (cx.f.inst_count(), &mut cx.f);
     for &block in cx.flow.order.iter().filter(|_| subtarget.has(Op::V_PK_FMA_F32)) {
         let (mut waiting, mut doubled, mut next, mut place) =
             (FxHashMap::default(), FxHashMap::default(), f.first(block), 0);
@@ -131,6 +131,11 @@ pub fn pack_floats(cx: &mut Context<'_>, subtarget: &Subtarget) {
             f.erase(high);
             f.emit(REG_SPLIT, ops![halves[0], halves[1], result]);
         }
+    }
+    if f.inst_count() > known {
+        super::join::share_sequences(f, &cx.flow);
+        f.discard_use_lists();
+        super::dead::erase_dead(cx, false);
     }
 }
 

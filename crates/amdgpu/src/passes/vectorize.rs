@@ -46,12 +46,20 @@ struct Kind {
 }
 
 impl Access {
-    fn of(f: &Function, inst: Inst, position: u32) -> Option<Self> {
-        let (opcode, &memory) = (f.opcode(inst), f.memory(inst)?);
+    fn of(f: &mut Function, inst: Inst, position: u32) -> Option<Self> {
+        let (opcode, mut memory) = (f.opcode(inst), *f.memory(inst)?);
         if !matches!(opcode, G_LOAD | G_SEXTLOAD | G_STORE) || f.is_ordered(inst) {
             return None;
         }
-        let ((base, offset), stores) = (base_and_offset(f, f.reg(inst, 1)), opcode == G_STORE);
+        let ((mut base, mut offset), stores) = (base_and_offset(f, f.reg(inst, 1)), opcode == G_STORE);
+        // Variables in LDS are at known addresses, so all those are offsets from one base.
+        if let Some(start) =
+            f.constant_value(base).filter(|&start| memory.space == space::LOCAL && (0..1 << 20).contains(&start))
+        {
+            (base, offset) = (f.constant(Type::I32, 0), start + offset);
+            f.set_class(base, UNIFORM);
+            memory.access.align = memory.access.align.max(offset.trailing_zeros().min(4) as u8);
+        }
         let class = if stores { DIVERGENT } else { f.class(f.reg(inst, 0)) };
         let flags = f.flags(inst) & (Flags::INVARIANT | Flags::NONTEMPORAL);
         Some(Self { inst, position, kind: Kind { stores, base, space: memory.space, class, flags }, offset, memory })

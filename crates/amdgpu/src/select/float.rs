@@ -235,11 +235,18 @@ impl Selector<'_> {
             (G_FPEXT, Type::HALF, Type::FLOAT) => V_CVT_F32_F16,
             (G_FPEXT, Type::FLOAT, Type::DOUBLE) => V_CVT_F64_F32,
             (G_FPTRUNC, Type::FLOAT, Type::HALF) => V_CVT_F16_F32,
+            (G_FPTRUNC, Type::FLOAT, Type::BFLOAT) => {
+                return Ok(self.float_instruction(V_CVT_PK_BF16_F32, &[generics[0]; 2]).into());
+            }
             (G_FPTRUNC, Type::DOUBLE, Type::FLOAT) => V_CVT_F32_F64,
             (G_FPTOSI, Type::FLOAT, Type::I32) => V_CVT_I32_F32,
             (G_FPTOSI, Type::DOUBLE, Type::I32) => V_CVT_I32_F64,
             (G_FPTOUI, Type::FLOAT, Type::I32) => V_CVT_U32_F32,
             (G_FPTOUI, Type::DOUBLE, Type::I32) => V_CVT_U32_F64,
+            (G_SITOFP | G_UITOFP, Type::I32, Type::FLOAT) if self.f.produced_by(generics[0], G_ZEXT).is_some() => {
+                let condition = self.f.reg(self.f.defining_inst(generics[0]), 1);
+                return Ok(self.choose(condition, &[Src::Imm(1f32.to_bits().into())], &[Src::Imm(0)])[0].into());
+            }
             (opcode @ (G_SITOFP | G_UITOFP), Type::I32, Type::FLOAT) => match self.byte(generics[0]) {
                 Some((index, whole)) => {
                     let ops = [V_CVT_F32_UBYTE0, V_CVT_F32_UBYTE1, V_CVT_F32_UBYTE2, V_CVT_F32_UBYTE3];

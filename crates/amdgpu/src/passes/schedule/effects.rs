@@ -1,6 +1,6 @@
 //! What the scheduler knows of an instruction beside its operands: the memory that it touches, and how long it takes.
 
-use tercet_amdgpu_isa::{Features, Format, Row, Traits, Variant};
+use tercet_amdgpu_isa::{Features, Format, Generation, Row, Traits, Variant};
 use tercet_codegen::Context;
 use tercet_mir::generic::{ENTRY, INLINEASM};
 use tercet_mir::{Function, Inst, Operand, Properties, Role};
@@ -71,6 +71,8 @@ pub struct Timing {
     lds: u16,
     scalar_memory: u16,
     arithmetic: u16,
+    /// A mask that is read at once can be VCC, which makes both instructions shorter, but gfx942 must wait for it.
+    mask: u16,
     transcendental: u16,
     /// For every eight registers of a matrix product.
     matrix: u16,
@@ -79,8 +81,18 @@ pub struct Timing {
 impl Timing {
     pub fn of(subtarget: &Subtarget) -> Self {
         match subtarget.supports(Features::WAVE32) {
-            true => Self { memory: 320, lds: 48, scalar_memory: 32, arithmetic: 3, transcendental: 8, matrix: 24 },
-            false => Self { memory: 112, lds: 24, scalar_memory: 16, arithmetic: 1, transcendental: 2, matrix: 4 },
+            true => {
+                Self { memory: 320, lds: 48, scalar_memory: 32, arithmetic: 3, mask: 1, transcendental: 8, matrix: 24 }
+            }
+            false => Self {
+                memory: 112,
+                lds: 24,
+                scalar_memory: 16,
+                arithmetic: 1,
+                mask: if subtarget.generation() == Generation::Gfx942 { 3 } else { 1 },
+                transcendental: 2,
+                matrix: 4,
+            },
         }
     }
 
@@ -95,7 +107,7 @@ impl Timing {
                 (busy, busy + 3)
             }
             _ if row.is(Traits::TRANSCENDENTAL) => (1, self.transcendental),
-            // A mask that is read at once can be VCC, which makes both instructions shorter.
+            Format::Vop if row.is_compare() => (1, self.mask),
             Format::Vop if row.types.contains(&tercet_amdgpu_isa::Type::Mask) => (1, 1),
             Format::Vop | Format::Packed => (1, self.arithmetic),
             Format::Smem => (1, self.scalar_memory),

@@ -1,7 +1,7 @@
 //! Makes cheap values again in each block that reads them, so that they hold no register in between.
 
 use rustc_hash::FxHashMap;
-use tercet_amdgpu_isa::{Format, Traits, Variant};
+use tercet_amdgpu_isa::{Encoding, Format, Traits, Variant};
 use tercet_mir::generic::{EXTRACT_SUBREG, PHI, REG_SEQUENCE};
 use tercet_mir::{Flow, Function, Inst, Operand, Properties, Reg};
 
@@ -37,7 +37,9 @@ impl Kinds {
             return wanted && variables.next().is_none();
         }
         let is_quick = |variant: Variant| {
-            variant.op.row().format == Format::Vop && !variant.op.row().traits.intersects(Traits::TRANSCENDENTAL)
+            matches!(variant.encoding, Encoding::E32 | Encoding::E64)
+                && variant.op.row().format == Format::Vop
+                && !variant.op.row().traits.intersects(Traits::TRANSCENDENTAL)
         };
         let is_plain = |operand: &Operand| {
             operand.as_physical().is_none() && operand.as_virtual().is_none_or(|own| own.role.is_empty())
