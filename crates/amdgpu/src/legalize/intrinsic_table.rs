@@ -50,6 +50,7 @@ pub enum Kind {
     Swizzle,
     Barrier,
     SchedulingBarrier,
+    AwaitLoads,
     Ignored,
     IsIn(u32),
     Trap,
@@ -184,6 +185,7 @@ const OWN: &[(&str, &str, Kind)] = &[
     ("s.memtime", "i", Effect(S_MEMTIME)), ("s.memrealtime", "i", Effect(S_MEMREALTIME)),
     ("s.dcache.inv", "v", Effect(S_DCACHE_INV)), ("s.dcache.wb", "v", Effect(S_DCACHE_WB)),
     ("buffer.wbinvl1", "v", Effect(BUFFER_WBINVL1)), ("buffer.wbinvl1.vol", "v", Effect(BUFFER_WBINVL1_VOL)),
+    ("asyncmark", "v", Ignored), ("wait.asyncmark", "vc", AwaitLoads),
     ("make.buffer.rsrc", "ppiii", MakeResource),
 ];
 

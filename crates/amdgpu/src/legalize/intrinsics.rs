@@ -187,7 +187,7 @@ pub fn lower(
             t.f.emit(G_STACKRESTORE, ops![arguments[0].parts[0]]);
             Reg::NONE
         }
-        kind @ (Kind::Barrier | Kind::SchedulingBarrier | Kind::Trap | Kind::Ignored) => {
+        kind @ (Kind::Barrier | Kind::SchedulingBarrier | Kind::AwaitLoads | Kind::Trap | Kind::Ignored) => {
             statement(t, subtarget, kind);
             Reg::NONE
         }
@@ -229,6 +229,7 @@ fn statement(t: &mut Translator<'_>, subtarget: &Subtarget, kind: Kind) {
             wrap(t.f, G_EFFECT, op::S_BARRIER, None, &[], &[]);
         }
         Kind::Barrier | Kind::SchedulingBarrier => _ = t.f.emit(SCHED_BARRIER, ops![0]),
+        Kind::AwaitLoads => _ = t.f.emit(WAIT, ops![Counters::LOADS.0]),
         Kind::Trap => _ = t.f.emit(G_TRAP, &[]),
         _ => {}
     }

@@ -134,6 +134,10 @@ impl Target for Amdgpu {
         }
     }
 
+    fn narrows_to_bfloat(&self, from: Type) -> bool {
+        from == Type::FLOAT && self.subtarget.has(Op::V_CVT_PK_BF16_F32)
+    }
+
     fn has_jump_tables(&self) -> bool {
         false
     }
