@@ -10,6 +10,21 @@ use crate::{Encoding, Format, Generation, Instruction, Isa, Op, Operand, Traits,
 
 pub(crate) const SELECTORS: [&str; 8] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD", "7"];
 pub(crate) const UNUSED: [&str; 4] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE", "3"];
+pub(crate) const DELAYS: [&str; 12] = [
+    "NO_DEP",
+    "VALU_DEP_1",
+    "VALU_DEP_2",
+    "VALU_DEP_3",
+    "VALU_DEP_4",
+    "TRANS32_DEP_1",
+    "TRANS32_DEP_2",
+    "TRANS32_DEP_3",
+    "FMA_ACCUM_CYCLE_1",
+    "SALU_CYCLE_1",
+    "SALU_CYCLE_2",
+    "SALU_CYCLE_3",
+];
+pub(crate) const SKIPS: [&str; 6] = ["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
 
 /// An instruction's text. The halves of a VOPD pair are printed one by one, with ` :: ` between.
 pub struct Assembly<'a> {
@@ -143,6 +158,14 @@ impl Assembly<'_> {
 
     fn immediate(&self, f: &mut Formatter<'_>) -> Result {
         let value = self.instruction[Immediate] as u16;
+        let name = |names: &[&'static str], field: u16| names.get(usize::from(field)).copied();
+        if self.instruction.op == Op::S_DELAY_ALU
+            && let [Some(first), Some(skip), Some(second)] =
+                [name(&DELAYS, value & 15), name(&SKIPS, value >> 4 & 7), name(&DELAYS, value >> 7)]
+        {
+            write!(f, "instid0({first})")?;
+            return if value < 16 { Ok(()) } else { write!(f, " | instskip({skip}) | instid1({second})") };
+        }
         let counts = WaitCounts::decode(self.isa, value);
         let most = WaitCounts::greatest(self.isa);
         match self.symbol {

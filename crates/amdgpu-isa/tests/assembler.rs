@@ -210,6 +210,7 @@ fn variations(isa: Isa, sample: Instruction) -> Vec<Instruction> {
                 .map(|(vm, exp, lgkm)| sample.with(Immediate, WaitCounts { vm, exp, lgkm }.encode(isa).into())),
         ),
         (Op::S_BRANCH | Op::S_MOVK_I32, _) => all.push(sample.with(Immediate, 0xfff0)),
+        (Op::S_DELAY_ALU, _) => all.extend([0, 0x1d2, 0x7f].map(|hint| sample.with(Immediate, hint))),
         _ if row.format == Format::Matrix => {
             all.extend([
                 having(sample, &[(Dst, Vector(64)), (Src2, Vector(96))]),

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::cursor::{Cursor, Result};
 use crate::Generation::{self, *};
+use crate::print::{DELAYS, SKIPS};
 use crate::{Isa, Op, WaitCounts};
 
 type Named = (&'static str, i32, RangeInclusive<Generation>);
@@ -72,22 +73,6 @@ const DEPENDENCY_COUNTERS: [(&str, u8, i32); 7] = [
     ("depctr_va_sdst", 9, 7),
     ("depctr_va_vdst", 12, 15),
 ];
-
-const DELAYS: [&str; 12] = [
-    "NO_DEP",
-    "VALU_DEP_1",
-    "VALU_DEP_2",
-    "VALU_DEP_3",
-    "VALU_DEP_4",
-    "TRANS32_DEP_1",
-    "TRANS32_DEP_2",
-    "TRANS32_DEP_3",
-    "FMA_ACCUM_CYCLE_1",
-    "SALU_CYCLE_1",
-    "SALU_CYCLE_2",
-    "SALU_CYCLE_3",
-];
-const SKIPS: [&str; 6] = ["SAME", "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"];
 
 /// Reads `name(value)` to the end of the line. `read` is given the name's index, and reads the value.
 fn each_field(text: &mut Cursor, names: &[&str], mut read: impl FnMut(&mut Cursor, usize) -> Result<()>) -> Result<()> {

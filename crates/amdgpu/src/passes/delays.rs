@@ -13,24 +13,26 @@ use crate::instruction::{self, Footprint, Span};
 use crate::subtarget::Subtarget;
 
 /// For an ordinary result and a transcendental one: how many later ones of its kind a hint can count past, the hint's
-/// code for the latest, and how many instructions later it is ready anyway.
-const KINDS: [(u32, u32, u32); 2] = [(4, 1, 5), (3, 5, 10)];
+/// code for the latest, and after how many cycles it is so nearly ready that a hint is not worth its four bytes.
+const KINDS: [(u32, u32, u32); 2] = [(4, 1, 4), (3, 5, 9)];
 /// How many instructions after its first a hint's second may be.
 const FARTHEST: u32 = 5;
 
 struct Pending {
     span: Span,
     kind: usize,
-    /// Its instruction's number among those of its kind, and among all.
+    /// Its instruction's number among those of its kind.
     number: u32,
-    time: u32,
+    ready: u32,
 }
 
 #[derive(Default)]
 struct Timeline {
     pending: Vec<Pending>,
     counts: [u32; 2],
+    /// In instructions, and in cycles.
     time: u32,
+    cycle: u32,
     /// The latest hint if it has room for a second, with its code and time.
     open: Option<(Inst, u32, u32)>,
 }
@@ -39,8 +41,9 @@ impl Timeline {
     /// Takes the results of one kind that an instruction must wait for, and gives the code of the latest.
     fn await_results(&mut self, kind: usize, reads: &[Span]) -> Option<u32> {
         let is_read = |result: &&Pending| result.kind == kind && reads.iter().any(|span| span.overlaps(result.span));
-        let number = self.pending.iter().rfind(is_read)?.number;
-        self.pending.retain(|result| result.kind != kind || result.number > number);
+        let &Pending { number, ready, .. } = self.pending.iter().rfind(is_read)?;
+        self.cycle = self.cycle.max(ready);
+        self.pending.retain(|result| result.ready > ready);
         Some(KINDS[kind].1 + self.counts[kind] - number)
     }
 
@@ -62,11 +65,10 @@ impl Timeline {
 
     fn advance(&mut self) {
         self.time += 1;
-        let (counts, time) = (self.counts, self.time);
-        self.pending.retain(|result| {
-            let (most, _, latency) = KINDS[result.kind];
-            counts[result.kind] - result.number < most && time - result.time < latency
-        });
+        self.cycle += 1;
+        let (counts, cycle) = (self.counts, self.cycle);
+        self.pending
+            .retain(|result| counts[result.kind] - result.number < KINDS[result.kind].0 && result.ready > cycle);
     }
 }
 
@@ -102,8 +104,8 @@ pub fn insert_delays(cx: &mut Context<'_>, subtarget: &Subtarget) {
                     }
                     let kind = usize::from(row.is(Traits::TRANSCENDENTAL));
                     timeline.counts[kind] += 1;
-                    let (number, time) = (timeline.counts[kind], timeline.time);
-                    timeline.pending.extend(writes.drain(..).map(|span| Pending { span, kind, number, time }));
+                    let (number, ready) = (timeline.counts[kind], timeline.cycle + KINDS[kind].2);
+                    timeline.pending.extend(writes.drain(..).map(|span| Pending { span, kind, number, ready }));
                     reads.clear();
                 }
                 // A memory instruction waits for the ALU by itself.

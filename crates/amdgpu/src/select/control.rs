@@ -38,7 +38,7 @@ impl Selector<'_> {
             }
             G_TRAP_TEMPORARY => {
                 let number = i32::from(tercet_amdgpu_isa::reg::TTMP) + self.f.operand(inst, 1).imm() % 16;
-                self.scalar(Op::S_MOV_B32, &[Src::Fixed(crate::machine::s(number as u16))])
+                Src::Fixed(crate::machine::s(number as u16))
             }
             G_OUTGOING_ARGUMENTS | G_STACKSAVE => self.lane_address(STACK_POINTER),
             G_DYN_STACKALLOC => self.grow_stack(inst),

@@ -79,8 +79,8 @@ impl Sgprs {
             self.copied |= pairs | pairs << 1;
             self.by_vector |= written & self.copied;
         } else if format.is_some() {
-            self.wait(if read & self.copied & VCC_BITS != 0 { VECTOR_VCC } else { NO_WAIT });
-            self.wait(if read & self.copied & !VCC_BITS != 0 { VECTOR_MASKS } else { NO_WAIT });
+            self.wait(if read & self.by_vector & VCC_BITS != 0 { VECTOR_VCC } else { NO_WAIT });
+            self.wait(if read & self.by_vector & !VCC_BITS != 0 { VECTOR_MASKS } else { NO_WAIT });
         }
         if step.leaves {
             *self = Self { by_scalar: footprint.writes().take(1).map(bits).sum(), ..Self::UNKNOWN };
