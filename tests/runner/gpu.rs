@@ -36,8 +36,10 @@ pub const GPUS: &[Gpu] = &[
     amd("gfx803", &[HSA, "-mcpu=gfx803"]),
     amd("gfx900", &[HSA, "-mcpu=gfx900"]),
     amd("gfx942", &[HSA, "-mcpu=gfx942"]),
+    amd("gfx950", &[HSA, "-mcpu=gfx950"]),
     amd("gfx1030", &[HSA, "-mcpu=gfx1030"]),
     amd("gfx1100", &[HSA, "-mcpu=gfx1100", "-mattr=+wavefrontsize64"]),
+    amd("gfx1201", &[HSA, "-mcpu=gfx1201"]),
 ];
 
 impl Gpu {
