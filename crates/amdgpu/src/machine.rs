@@ -32,6 +32,7 @@ pub const fn next(reg: PhysReg, by: u16) -> PhysReg {
 }
 
 pub const VCC: PhysReg = s(reg::VCC as u16);
+const TTMP: PhysReg = s(reg::TTMP as u16);
 pub const M0: PhysReg = s(reg::M0 as u16);
 pub const NULL: PhysReg = s(reg::NULL as u16);
 pub const EXEC: PhysReg = s(reg::EXEC as u16);
@@ -155,6 +156,7 @@ fn register_name(register: PhysReg, class: Option<Class>) -> String {
         VECTOR_SPARE => "vgpr_spare".into(),
         _ if register.0 & !1 == VCC.0 => pair("vcc"),
         _ if register.0 & !1 == EXEC.0 => pair("exec"),
+        _ if (TTMP..M0).contains(&register) => tuple("ttmp", register.0 - TTMP.0),
         PhysReg(number @ ..FIRST_VECTOR) => tuple("sgpr", number),
         PhysReg(number @ ..FIRST_ACCUMULATOR) => tuple("vgpr", number - FIRST_VECTOR),
         PhysReg(number @ ..FIRST_SPECIAL) => tuple("agpr", number - FIRST_ACCUMULATOR),

@@ -189,7 +189,12 @@ impl TestFile {
                 .succeed()?;
             let mut llc = scratch.tool(&["llc-22", "-verify-machineinstrs", "-filetype=obj", "-o", DIRECT_OBJECT]);
             llc.args(&flags).args(["-start-after", theirs, "ours.mir"]);
-            if String::from_utf8(scratch.read("ours.mir")?)?.contains("SI_NON_UNIFORM_BRCOND") {
+            let text = String::from_utf8(scratch.read("ours.mir")?)?;
+            // llc makes gfx12's cache controls only later, and this pass of its own crashes on them.
+            if text.contains("GLOBAL_WB") || text.contains("GLOBAL_INV") {
+                llc.arg("-mattr=-load-store-opt");
+            }
+            if text.contains("SI_NON_UNIFORM_BRCOND") {
                 let ran = llc.finish()?;
                 let complaint = String::from_utf8(ran.stderr)?;
                 let is_refused = complaint.contains("cannot lower a divergent branch") && ran.status.code() == Some(1);

@@ -57,9 +57,6 @@ pub fn spell(first: PhysReg, units: u16) -> String {
     let word = |unit| (machine::MACHINE.register_name)(machine::next(first, unit), None);
     match word(0).strip_suffix("_lo") {
         Some(pair) if units > 1 => format!("${pair}"),
-        _ if (s(isa::reg::TTMP.into())..machine::M0).contains(&first) => {
-            format!("$ttmp{}", first.0 - u16::from(isa::reg::TTMP))
-        }
         _ if first == machine::NULL && units > 1 => "$sgpr_null64".into(),
         _ if matches!(first, machine::SHARED_BASE | machine::PRIVATE_BASE) => format!("${}", word(0)),
         _ => format!("${}", (0..units).map(word).collect::<Vec<_>>().join("_")),
