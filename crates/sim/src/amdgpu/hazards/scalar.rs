@@ -74,6 +74,8 @@ impl Forwarding {
                 "hazard: it needs `s_waitcnt_depctr` after the write of {name}, which the vector unit had read"
             ));
         }
+        // An addition with carry may read a mask and write it again: only an earlier read counts against its write.
+        let earlier = if only_masks { self.held } else { Set::MAX };
         if is_vector && only_masks {
             let is_mask = |span: &&Span| span.slot.is_none_or(|slot| row.type_of(slot) == Type::Mask);
             let has_literal = instruction.operands.iter().any(|operand| matches!(operand, Operand::Literal(_)));
@@ -88,7 +90,7 @@ impl Forwarding {
         self.by_scalar &= !writes;
         self.by_vector &= !writes;
         if !is_memory {
-            *if is_vector { &mut self.by_vector } else { &mut self.by_scalar } |= writes & self.held;
+            *if is_vector { &mut self.by_vector } else { &mut self.by_scalar } |= writes & self.held & earlier;
         }
         if only_masks {
             self.held &= !writes;
