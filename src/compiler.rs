@@ -122,6 +122,7 @@ impl Compiler {
             optimize: options.level != OptLevel::O0,
             format: if options.file_type == FileType::Assembly { Format::Text } else { Format::Object },
             loadable: options.file_type == FileType::Hsaco,
+            contracts: !options.separate_multiply_add,
             code_object_version: options.code_object_version,
             pic: options.relocation == Some(Relocation::Pic),
             function_sections: options.function_sections,

@@ -85,6 +85,8 @@ pub struct Options {
     pub data_sections: bool,
     /// For functions without a `"frame-pointer"` attribute.
     pub frame_pointer: Option<FramePointer>,
+    /// Rounds the product of `llvm.fmuladd` before the sum, as `-fp-contract=off` asks.
+    pub separate_multiply_add: bool,
     /// The version of AMDGPU's code object format, for a module that names none.
     pub code_object_version: Option<u32>,
     /// Checks machine IR after every pass, and the register allocation.

@@ -83,6 +83,11 @@ pub const FLAGS: &[Flag] = &[
     flag("function-sections", "give each function a section", Switch(|run, on| run.options.function_sections = on)),
     flag("data-sections", "give each variable a section", Switch(|run, on| run.options.data_sections = on)),
     flag(
+        "fp-contract",
+        "off keeps llvm.fmuladd apart; other fusion goes by the IR's flags",
+        Choice(&["off", "on", "fast"], |run, index| run.options.separate_multiply_add = index == 0),
+    ),
+    flag(
         "amdhsa-code-object-version",
         "for an AMDGPU module that names none",
         Choice(&["4", "5", "6"], |run, index| run.options.code_object_version = Some(4 + index as u32)),

@@ -120,7 +120,6 @@ const FIXED: &[(&str, &[&str])] = &[
     ("exception-model", &["default", "dwarf"]),
     ("float-abi", &["default", "hard"]),
     ("force-dwarf-frame-section", OFF),
-    ("fp-contract", &["on", "fast"]),
     ("load", &[]),
     ("meabi", &["default", "gnu"]),
     ("nozero-initialized-in-bss", OFF),

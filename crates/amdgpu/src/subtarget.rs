@@ -103,8 +103,8 @@ impl Subtarget {
         }
         let from_flag = module.flag("amdhsa_code_object_version").map(|version| version / 100);
         let code_object_version = match from_flag.or(settings.code_object_version.map(u64::from)).unwrap_or(6) {
-            version @ (5 | 6) => version as u8,
-            other => return Err(Error::new(format!("code object version {other} is not supported; use 5 or 6"))),
+            version @ 4..=6 => version as u8,
+            other => return Err(Error::new(format!("code object version {other} is not supported; use 4, 5 or 6"))),
         };
         let optional = |name, has| if processor.features.contains(has) { feature(name) } else { Some(false) };
         Ok(Self {

@@ -21,6 +21,8 @@ pub struct Settings {
     /// With [`Format::Object`]: linked, as a GPU's driver loads it.
     pub loadable: bool,
     pub code_object_version: Option<u32>,
+    /// Whether `llvm.fmuladd` may be fused.
+    pub contracts: bool,
     pub pic: bool,
     pub function_sections: bool,
     pub data_sections: bool,

@@ -10,7 +10,6 @@ use crate::subtarget::Subtarget;
 
 /// Without HSA, the sizes of the grid come before the arguments.
 const GRID_BYTES: u64 = 36;
-pub const HIDDEN_BYTES: u64 = 256;
 const MOST_BYTES: u64 = 1 << 19;
 
 #[derive(Clone, Copy)]
@@ -46,6 +45,10 @@ impl Layout {
 
     pub fn hidden_offset(&self, subtarget: &Subtarget) -> u64 {
         self.end.next_multiple_of(if subtarget.hsa { 8 } else { 4 })
+    }
+
+    pub fn hidden_end(&self, subtarget: &Subtarget) -> u64 {
+        self.hidden_offset(subtarget) + if subtarget.code_object_version == 4 { 56 } else { 256 }
     }
 
     /// The address of the hidden arguments, in the kernel that has this layout.

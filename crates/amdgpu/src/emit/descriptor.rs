@@ -8,7 +8,7 @@ use tercet_ir::{FunctionAttributes, Global};
 
 use super::needs::Needs;
 use crate::abi::inputs::Input;
-use crate::abi::kernel::{HIDDEN_BYTES, Layout};
+use crate::abi::kernel::Layout;
 use crate::abi::lds::KernelLds;
 use crate::subtarget::{Subtarget, keeps_subnormals};
 
@@ -38,7 +38,7 @@ type Field = (&'static str, u32, usize, u32);
 impl Kernel<'_> {
     pub fn argument_bytes(&self) -> u64 {
         match self.needs.inputs.has(Input::HiddenArguments) {
-            true => self.arguments.hidden_offset(self.subtarget) + HIDDEN_BYTES,
+            true => self.arguments.hidden_end(self.subtarget),
             false => self.arguments.end.next_multiple_of(4),
         }
     }
@@ -131,7 +131,6 @@ impl Kernel<'_> {
             ("user_sgpr_queue_ptr", has(Input::Queue), PROPERTIES, 2),
             ("user_sgpr_kernarg_segment_ptr", has(Input::Arguments), PROPERTIES, 3),
             ("user_sgpr_dispatch_id", has(Input::DispatchId), PROPERTIES, 4),
-            ("uses_dynamic_stack", self.needs.is_dynamic.into(), PROPERTIES, 11),
             (scratch, self.has_scratch().into(), SECOND, 0),
             ("system_sgpr_workgroup_id_x", has(Input::GroupX), SECOND, 7),
             ("system_sgpr_workgroup_id_y", has(Input::GroupY), SECOND, 8),
@@ -140,6 +139,8 @@ impl Kernel<'_> {
             ("float_denorm_mode_32", 3 * u32::from(single), FIRST, 16),
             ("float_denorm_mode_16_64", 3 * u32::from(others), FIRST, 18),
         ];
+        let tells_of_stack = self.subtarget.code_object_version > 4;
+        fields.extend(tells_of_stack.then_some(("uses_dynamic_stack", self.needs.is_dynamic.into(), PROPERTIES, 11)));
         if generation < Generation::Gfx12 {
             let is_on = |name| u32::from(self.attributes.get(name) != Some("false"));
             fields.push(("dx10_clamp", is_on("amdgpu-dx10-clamp"), FIRST, 21));

@@ -32,6 +32,16 @@ const HIDDEN: &[(u64, u64, &str, &str)] = &[
     (200, 8, "queue_ptr", "amdgpu-no-queue-ptr"),
 ];
 
+/// The same in version 4 of the code object.
+#[rustfmt::skip]
+const OLD_HIDDEN: &[(u64, u64, &str, &str)] = &[
+    (0, 8, "global_offset_x", ""), (8, 8, "global_offset_y", ""), (16, 8, "global_offset_z", ""),
+    (24, 8, "hostcall_buffer", "amdgpu-no-hostcall-ptr"),
+    (32, 8, "default_queue", "amdgpu-no-default-queue"),
+    (40, 8, "completion_action", "amdgpu-no-completion-action"),
+    (48, 8, "multigrid_sync_arg", "amdgpu-no-multigrid-sync-arg"),
+];
+
 /// With its keys in order, as the assembler writes them.
 fn map(mut entries: Vec<(&str, Value)>) -> Value {
     entries.sort_by_key(|entry| entry.0);
@@ -69,7 +79,8 @@ fn arguments(module: &Module<'_>, kernel: &Kernel<'_>) -> Vec<Value> {
         _ => kernel.attributes.get(row.3).is_none(),
     };
     let start = kernel.arguments.hidden_offset(kernel.subtarget);
-    all.extend(HIDDEN.iter().filter(is_given).map(|&(offset, size, name, _)| {
+    let hidden = if kernel.subtarget.code_object_version == 4 { OLD_HIDDEN } else { HIDDEN };
+    all.extend(hidden.iter().filter(is_given).map(|&(offset, size, name, _)| {
         map(vec![
             (".offset", (start + offset).into()),
             (".size", size.into()),
@@ -112,12 +123,15 @@ fn describe(module: &Module<'_>, kernel: &Kernel<'_>) -> Result<Value> {
     if kernel.attributes.get("uniform-work-group-size").is_some_and(|value| value != "false") {
         entries.push((".uniform_work_group_size", 1.into()));
     }
+    let is_newer =
+        |key| matches!(key, ".uses_dynamic_stack" | ".workgroup_processor_mode" | ".uniform_work_group_size");
+    entries.retain(|entry| subtarget.code_object_version > 4 || !is_newer(entry.0));
     Ok(map(entries))
 }
 
 pub fn document(module: &Module<'_>, subtarget: &Subtarget, kernels: &[Kernel<'_>]) -> Result<Value> {
     let kernels = kernels.iter().map(|kernel| describe(module, kernel)).collect::<Result<_>>()?;
-    let version = Value::Array(vec![1.into(), 2.into()]);
+    let version = Value::Array(vec![1.into(), (1 + u8::from(subtarget.code_object_version > 4)).into()]);
     Ok(map(vec![
         ("amdhsa.kernels", Value::Array(kernels)),
         ("amdhsa.target", subtarget.target_id().into()),

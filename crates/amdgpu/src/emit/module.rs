@@ -23,6 +23,7 @@ use crate::subtarget::Subtarget;
 
 const S_NOP: u32 = 0xbf80_0000;
 const S_CODE_END: u32 = 0xbf9f_0000;
+const ASSUMED_STACK_BYTES: u64 = 16 << 10;
 const HSA_ABI: u8 = 64;
 
 static MACHINE: Machine = Machine {
@@ -67,15 +68,12 @@ fn kernels<'a>(module: &'a Module<'a>, target: &'a Amdgpu, fragments: &[(GlobalI
         (unknown.uses_vcc, unknown.is_dynamic) = (true, true);
         let arguments =
             Layout::new(subtarget, module.types(), global.ty, &module.parameter_attributes[header.parameters.range()]);
-        Kernel {
-            subtarget,
-            symbol: id.0,
-            global,
-            attributes,
-            arguments,
-            lds: target.lds.of(id),
-            needs: needs.with_callees(&functions, &unknown),
+        let mut needs = needs.with_callees(&functions, &unknown);
+        // Version 4 cannot ask the runtime for a stack whose size is not known.
+        if subtarget.code_object_version == 4 && needs.is_dynamic {
+            needs.stack += ASSUMED_STACK_BYTES;
         }
+        Kernel { subtarget, symbol: id.0, global, attributes, arguments, lds: target.lds.of(id), needs }
     };
     let mut kernels: Vec<_> = all.filter(|one| abi::is_entry(one.1)).map(describe).collect();
     kernels.sort_by_key(|kernel| kernel.symbol);

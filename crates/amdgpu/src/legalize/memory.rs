@@ -142,7 +142,7 @@ impl Lowering<'_, '_> {
         if subtarget.supports(Features::APERTURE_REGISTERS) {
             return self.cx.f.build(G_APERTURE, Type::I32, ops![space]);
         }
-        let (base, offsets) = match subtarget.hsa {
+        let (base, offsets) = match subtarget.hsa && subtarget.code_object_version > 4 {
             true => (hidden_arguments(self.cx, subtarget), HIDDEN_APERTURES),
             false => (Input::Queue.value(&mut self.cx.f), QUEUE_APERTURES),
         };

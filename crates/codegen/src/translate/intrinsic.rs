@@ -234,10 +234,11 @@ impl Translator<'_> {
             Intrinsic::FirstSetLane => self.first_set_lane(ty, &inputs[0]),
             Intrinsic::PartialSums => self.partial_sums(&inputs[0], &inputs[1]),
             Intrinsic::Reduce(opcode) => self.reduce(opcode, inputs, flags),
-            Intrinsic::MultiplyAdd if self.target.supports(G_FMA, ty.element()) => {
+            Intrinsic::MultiplyAdd if self.shared.settings.contracts && self.target.supports(G_FMA, ty.element()) => {
                 self.elementwise(G_FMA, ty, &parts(3), flags)
             }
             Intrinsic::MultiplyAdd => {
+                let flags = if self.shared.settings.contracts { flags } else { flags - Flags::CONTRACT };
                 let product = self.elementwise(G_FMUL, ty, &parts(2), flags)?;
                 self.elementwise(G_FADD, ty, &[product, inputs[2].1.clone()], flags)
             }

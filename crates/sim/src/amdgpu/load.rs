@@ -61,8 +61,8 @@ pub fn load(file: &[u8]) -> Result<Module> {
     if header.e_type(LE) != elf::ET_DYN {
         return Err("this AMDGPU object is not linked; link it with `ld.lld -shared`".into());
     }
-    if header.e_ident.os_abi != OS_AMDHSA || !(3..=4).contains(&header.e_ident.abi_version) {
-        return Err("only amdhsa code objects of versions 5 and 6 are supported".into());
+    if header.e_ident.os_abi != OS_AMDHSA || !(2..=4).contains(&header.e_ident.abi_version) {
+        return Err("only amdhsa code objects of versions 4 to 6 are supported".into());
     }
     let machine = header.e_flags(LE) as u8;
     let processor = PROCESSORS.iter().find(|processor| processor.elf_machine == machine);
