@@ -360,7 +360,8 @@ impl Builder<'_> {
 
 /// The rows whose operands in LLVM follow none of the rules here.
 fn is_irregular(row: &Row) -> bool {
-    const WORDS: [&str; 14] = [
+    const WORDS: [&str; 15] = [
+        "V_S_",
         "V_SWAP",
         "MOVREL",
         "GPR_IDX",
