@@ -20,6 +20,9 @@ const HANDOVERS: [(&str, &str); 2] = [("instruction-select", "finalize-isel"), (
 /// On AMDGPU, llc can also add the waits to code that is otherwise finished.
 const LAST_HANDOVER: (&str, &str) = ("block-placement", "si-memory-legalizer");
 
+/// llc's code for these lacks an `s_waitcnt_depctr` that the simulator asks for, across a return or inline assembly.
+const HASTY_IN_LLC: [(&str, &str); 2] = [("amdgpu/math.ll", "gfx1100"), ("amdgpu/rare-operands.ll", "gfx1201")];
+
 /// What `docs/mir.md` lists as having no equal in LLVM's machine IR.
 const NOT_FOR_LLC: [&str; 3] = ["INVOKE", "MOVE_SP", "%label."];
 
@@ -70,7 +73,7 @@ pub fn trials(name: &str, path: &Path) -> Vec<Trial> {
     }
     // Each file goes to llc on one of its processors.
     let suited = |gpu: &&Gpu| gpu.is_amd() && read().is_some_and(|file| file.suits(gpu) && file.suits_llc_on_amdgpu());
-    let gpus: Vec<_> = GPUS.iter().filter(suited).collect();
+    let gpus: Vec<_> = GPUS.iter().filter(suited).filter(|gpu| !HASTY_IN_LLC.contains(&(name, gpu.name))).collect();
     let turn = name.bytes().map(usize::from).sum::<usize>() % gpus.len().max(1);
     if let Some(&gpu) = gpus.get(turn) {
         trials.extend(read().map(|file| {
