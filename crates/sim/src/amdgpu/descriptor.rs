@@ -134,7 +134,7 @@ impl Descriptor {
             let alignment = match first {
                 VGPRS.. if !self.isa.supports(Features::UNIFIED_REGISTERS) => 1,
                 VGPRS.. => (end - first).min(2),
-                _ => (end - first).min(4),
+                _ => (end - first).next_power_of_two().min(4),
             };
             if first % alignment != 0 {
                 return Err(format!("the tuple at {} is not aligned to {alignment}", register_name(first)));

@@ -45,6 +45,7 @@ fn values() {
         ("gfx1201", "s_mov_b32 s0, 2.0; s_fmac_f32 s0, s0, 4.0; v_mov_b32 v1, s0", [0; 3], 10f32.to_bits()),
         ("gfx1201", "s_cmp_nge_f32 1.0, 2.0; s_cselect_b32 s0, 5, 6; v_mov_b32 v1, s0", [0; 3], 5),
         ("gfx1201", "v_s_sqrt_f32 s0, 4.0; v_mov_b32 v1, s0", [0; 3], two),
+        ("gfx1201", "s_load_b96 s[4:6], s[8:9], 0; s_wait_kmcnt 0; v_mov_b32 v1, s6", [0, 0, 9], 0),
         ("gfx1201", "s_mul_u64 s[0:1], -3, -5; v_add_nc_u32 v1, s0, s1", [0; 3], 15),
     ];
     for (cpu, code, [a, b, c], expected) in cases {
