@@ -133,6 +133,15 @@ def test_matmul_of(on_gpu, processor, element):
     on_gpu(lambda gpu: check_product(gpu, element, (32, 48, 160), (32, 32, 32), {"num_warps": 2}))
 
 
+@pytest.mark.parametrize(
+    ("processor", "element", "tile"),
+    [("gfx942", "fp16", (4, 64, 64)), ("gfx950", "fp8e5", (32, 32, 64))],
+    ids=["gfx942-broadcast-blocks", "gfx950-f8f6f4"],
+)
+def test_matmul_with_rare_instructions(on_gpu, processor, element, tile):
+    on_gpu(lambda gpu: check_product(gpu, element, (*tile[:2], 192), tile, {"num_warps": 1}))
+
+
 @pytest.mark.parametrize("processor", ["gfx90a", "gfx942"])
 def test_matmul_in_agprs(on_gpu, processor):
     """Each lane has 256 sums, so with its operands it needs more than all the VGPRs."""

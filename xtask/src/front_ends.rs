@@ -19,8 +19,8 @@ pub fn lint() -> Result<()> {
 
 pub fn test(arguments: &[String]) -> Result<()> {
     tools::install_missing(&[tools::FOR_PROGRAMS, tools::FOR_CHECKS, tools::FOR_FRONT_ENDS])?;
-    // The whole workspace has the features that its tests were built with, so nothing is built twice.
-    run(cargo().args(["build", "--workspace", "--all-targets"]))?;
+    // With a test among the targets, the crates have the features that all tests have, so nothing is built twice.
+    run(cargo().args(["build", "--workspace", "--bins", "--test", "runner"]))?;
     let folder = workspace().join("target/tmp");
     std::fs::create_dir_all(&folder)?;
     run(Command::new("python3")
