@@ -60,6 +60,17 @@ pub fn of(isa: Isa, f: &Function, inst: Inst) -> Option<Counts> {
     Some(counts)
 }
 
+/// A count that its field cannot hold becomes the greatest that it can, which waits for more.
+pub fn within_fields(isa: Isa, mut counts: Counts) -> Counts {
+    let most = WaitCounts::greatest(isa);
+    for (counter, most) in [(VECTOR, most.vm), (LGKM, most.lgkm), (EXPORT, most.exp)] {
+        if counts[counter] != NO_WAIT {
+            counts[counter] = counts[counter].min(most - 1);
+        }
+    }
+    counts
+}
+
 /// Puts waits before an instruction, in the place of those that stand there.
 pub fn insert(isa: Isa, f: &mut Function, inst: Inst, mut counts: Counts) {
     let mut earlier = f.previous(inst);

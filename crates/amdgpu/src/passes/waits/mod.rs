@@ -189,6 +189,7 @@ pub fn insert_waits(cx: &mut Context<'_>, subtarget: &Subtarget) {
                 .for_each(|counter| counts[counter] = 0);
         }
         if counts != NO_WAITS {
+            let counts = counts::within_fields(isa, counts);
             counts::insert(isa, f, inst, counts);
             state.wait(counts);
         }
