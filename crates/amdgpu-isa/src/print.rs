@@ -265,7 +265,13 @@ impl Assembly<'_> {
                 self.list(f, "op_sel", OpSel, &[Src0, Src1, Src2, Dst], false)?;
             }
         }
-        Self::numbers(f, &[("cbsz", instruction[Cbsz]), ("abid", instruction[Abid]), ("blgp", instruction[Blgp])])?;
+        Self::numbers(f, &[("cbsz", instruction[Cbsz]), ("abid", instruction[Abid])])?;
+        // From gfx942 on, a product of doubles has its signs in that field.
+        if self.isa.generation() == Generation::Gfx942 && row.name().ends_with("F64") {
+            self.list(f, "neg", Blgp, &Slot::SOURCES, false)?;
+        } else {
+            Self::numbers(f, &[("blgp", instruction[Blgp])])?;
+        }
         self.switches(f, &[(Clamp, "clamp")])?;
         f.write_str(["", " mul:2", " mul:4", " div:2"][instruction[Omod] as usize % 4])?;
         match instruction.encoding {

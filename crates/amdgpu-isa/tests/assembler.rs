@@ -218,6 +218,7 @@ fn variations(isa: Isa, sample: Instruction) -> Vec<Instruction> {
             ]);
             all.extend((isa.generation() != Generation::Gfx908).then(|| having(sample, &[(Src2, Integer(0))])));
             all.extend((!row.name().contains("F64")).then(|| sample.with(Cbsz, 1).with(Abid, 2).with(Blgp, 3)));
+            all.extend(row.name().ends_with("F64").then(|| sample.with(Blgp, 3)));
         }
         _ => {}
     }

@@ -2,6 +2,7 @@
 ; TARGETS: amdgpu
 ; CALL: scalars(4) = <1, 2, 3, 4, 4>
 ; CALL: vectors(9) = <9, 2, 3, 4, 5, 6, 9>
+; CALL: tied(9) = <9, 2, 3, 4, 5, 6>
 ; CALL: upper(6) = 7
 ; CALL: count(1) = 4294967291
 ; CALL: add(1.5) = 3.0
@@ -20,6 +21,12 @@ define <7 x i32> @vectors(i32 %x) {
   %v = insertelement <7 x i32> <i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>, i32 %x, i32 0
   %r = call <7 x i32> asm "v_mov_b32 v22, v16", "={v[16:22]},{v[16:22]}"(<7 x i32> %v)
   ret <7 x i32> %r
+}
+
+define <6 x i32> @tied(i32 %x) {
+  %v = insertelement <6 x i32> <i32 1, i32 2, i32 3, i32 4, i32 5, i32 6>, i32 %x, i32 0
+  %r = call <6 x i32> asm "; $0", "=v,0"(<6 x i32> %v)
+  ret <6 x i32> %r
 }
 
 define i32 @upper(i32 %x) {

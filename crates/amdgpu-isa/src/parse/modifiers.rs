@@ -155,6 +155,9 @@ fn long_modifier(name: &str, text: &mut Cursor, instruction: &Instruction) -> Re
         "op_sel" if !is_packed => (OpSel, &[Src0, Src1, Src2, Dst]),
         "op_sel" => (OpSel, &Slot::SOURCES),
         "op_sel_hi" if is_packed => (OpSelHi, &Slot::SOURCES),
+        "neg" if instruction.row().format == Format::Matrix && instruction.row().name().ends_with("F64") => {
+            (Blgp, &Slot::SOURCES)
+        }
         "neg_lo" if is_packed => (Neg, &Slot::SOURCES),
         "neg_hi" if is_packed => (NegHi, &Slot::SOURCES),
         _ => return output_modifier(name, text),

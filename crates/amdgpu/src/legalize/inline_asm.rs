@@ -155,7 +155,9 @@ impl Statement<'_> {
     fn output(&mut self, t: &mut Translator<'_>, constraint: &str, ty: Type) -> Result<()> {
         let early = constraint.strip_prefix('&');
         let mut register = self.register(t, early.unwrap_or(constraint), ty)?;
-        register.role = Role::DEF | if early.is_some() { Role::EARLY_CLOBBER } else { Role::empty() };
+        // A wide matrix product's result must not partly overlap its sum, though statements seldom say so.
+        let is_early = early.is_some() || !register.scalar && register.units > 4;
+        register.role = Role::DEF | if is_early { Role::EARLY_CLOBBER } else { Role::empty() };
         register.reg =
             t.f.new_reg(if ty == Type::I1 && register.scalar { ty } else { tuple_type(register.units.into()) });
         self.places.push(Place::Result(self.results.len()));
