@@ -7,10 +7,12 @@ use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
 use tercet_sim::{Argument, Launch, Program};
 
-use crate::compiler;
 use crate::scratch::{Run, Scratch};
+use crate::{compiler, generated, random_kernels};
 
 const PROCESSORS: &[&str] = &["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1100-w64", "gfx1201"];
+const LDS: &str = "@lds = internal addrspace(3) global [256 x <4 x i32>] poison\n";
+const ATTRIBUTES: &str = "attributes #0 = { \"amdgpu-flat-work-group-size\"=\"1,64\" }\n";
 const LANES: u32 = 64;
 /// The bytes of input and of output for each lane.
 const ROW: usize = 4096;
@@ -153,8 +155,7 @@ const MOVES: &str = "  %x = load i32, ptr addrspace(1) %bits
 
 /// Each kernel's name and what it tests, and their module.
 fn module(processor: &str) -> Result<(Vec<(String, String)>, String)> {
-    let (mut kernels, mut text) =
-        (Vec::new(), String::from("@lds = internal addrspace(3) global [64 x <4 x i32>] poison\n"));
+    let (mut kernels, mut text) = (Vec::new(), String::from(LDS));
     let mut is_wanted = false;
     for line in
         include_str!("../amdgpu/intrinsics.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
@@ -182,18 +183,47 @@ fn module(processor: &str) -> Result<(Vec<(String, String)>, String)> {
         text += &(head("assembly") + ASSEMBLY);
         kernels.push(("assembly".into(), "accumulators in inline assembly".into()));
     }
-    Ok((kernels, text + "attributes #0 = { \"amdgpu-flat-work-group-size\"=\"1,64\" }\n"))
+    Ok((kernels, text + ATTRIBUTES))
 }
 
-pub fn trials() -> impl Iterator<Item = Trial> {
-    PROCESSORS
-        .iter()
-        .map(|processor| crate::trial(format!("beside-llc::{processor}"), |scratch| compare(scratch, processor)))
+pub fn trials() -> Result<Vec<Trial>> {
+    let mut trials = Vec::new();
+    for &processor in PROCESSORS {
+        trials.push(crate::trial(format!("beside-llc::{processor}"), move |scratch| {
+            let (kernels, text) = module(processor)?;
+            scratch.write("module.ll", text)?;
+            compare(scratch, processor, &kernels)
+        }));
+    }
+    for seed in generated::seeds()? {
+        for (stream, processor) in (0u64..).zip(["gfx900", "gfx908", "gfx942", "gfx1201"]) {
+            let rng = fastrand::Rng::with_seed(seed ^ stream << 56);
+            trials.push(crate::trial(format!("beside-llc::random/{processor}/{seed}"), move |scratch| {
+                random(scratch, processor, rng)
+            }));
+        }
+    }
+    Ok(trials)
 }
 
-fn compare(scratch: &Scratch, processor: &str) -> Result<()> {
-    let (kernels, text) = module(processor)?;
-    scratch.write("module.ll", text)?;
+/// Every other kernel has its variables made into phis beforehand.
+fn random(scratch: &Scratch, processor: &str, mut rng: fastrand::Rng) -> Result<()> {
+    let (mut kernels, mut text) = (Vec::new(), String::from(LDS));
+    for index in 0..6 {
+        let name = format!("random{index}");
+        let head = head(&name).replace("#0", if index % 2 == 0 { "#0" } else { "#0 noinline optnone" });
+        text += &(head + &random_kernels::body(rng.fork(), processor));
+        kernels.push((name.clone(), name));
+    }
+    scratch.write("first.ll", text + ATTRIBUTES)?;
+    scratch
+        .tool(&["opt-22", "-mtriple=amdgcn-amd-amdhsa", "-passes=sroa", "-S", "first.ll", "-o", "module.ll"])
+        .succeed()?;
+    scratch.write("module.ll", String::from_utf8(scratch.read("module.ll")?)?.replace(" optnone", ""))?;
+    compare(scratch, processor, &kernels)
+}
+
+fn compare(scratch: &Scratch, processor: &str, kernels: &[(String, String)]) -> Result<()> {
     let cpu = format!("-mcpu={}", processor.trim_end_matches("-w64"));
     let mut flags = vec!["-mtriple=amdgcn-amd-amdhsa", &cpu, "-filetype=obj", "module.ll", "-o", "module.o"];
     flags.extend(processor.ends_with("-w64").then_some("-mattr=+wavefrontsize64"));

@@ -123,7 +123,7 @@ pub fn trials() -> Result<Vec<Trial>> {
     Ok(trials)
 }
 
-fn seeds() -> Result<Range<u64>> {
+pub fn seeds() -> Result<Range<u64>> {
     let Ok(text) = env::var("TERCET_SEEDS") else { return Ok(DEFAULT_SEEDS) };
     Ok(match text.split_once("..") {
         Some((first, end)) => first.parse()?..end.parse()?,

@@ -52,10 +52,10 @@ pub fn access_halves(cx: &mut Context<'_>, subtarget: &Subtarget, places: &mut V
                 && let &[_, Operand::Virtual { reg: high, .. }, Operand::Virtual { reg: low, .. }, selector] =
                     f.operands(inst)
                 && number(f, selector) == Some(LOW_HALVES)
+                && !convert_both(f, subtarget, inst, [low, high])
+                && keeps_other_half
             {
-                if !convert_both(f, subtarget, inst, [low, high]) && keeps_other_half {
-                    fold(f, places, inst, low, high);
-                }
+                fold(f, places, inst, low, high);
             }
         }
     }
