@@ -224,11 +224,10 @@ fn random(scratch: &Scratch, processor: &str, mut rng: fastrand::Rng) -> Result<
 }
 
 fn compare(scratch: &Scratch, processor: &str, kernels: &[(String, String)]) -> Result<()> {
-    let cpu = format!("-mcpu={}", processor.trim_end_matches("-w64"));
-    let mut flags = vec!["-mtriple=amdgcn-amd-amdhsa", &cpu, "-filetype=obj", "module.ll", "-o", "module.o"];
-    flags.extend(processor.ends_with("-w64").then_some("-mattr=+wavefrontsize64"));
-    let build = |mut command: Command| {
-        command.args(&flags).succeed()?;
+    let build = |mut command: Command, processor: &str| {
+        command.args(["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", "module.ll", "-o", "module.o"]);
+        command.arg(format!("-mcpu={}", processor.trim_end_matches("-w64")));
+        command.args(processor.ends_with("-w64").then_some("-mattr=+wavefrontsize64")).succeed()?;
         scratch.command("ld.lld-22").args(["-shared", "module.o", "-o", "module.hsaco"]).succeed()?;
         anyhow::Ok(Program::load(&scratch.read("module.hsaco")?)?)
     };
@@ -241,14 +240,15 @@ fn compare(scratch: &Scratch, processor: &str, kernels: &[(String, String)]) -> 
         program.run(&Launch::new(kernel, [1; 3], [LANES, 1, 1]), &mut arguments)?;
         anyhow::Ok(arguments[2].buffer().context("no output")?.to_vec())
     };
-    let theirs = build(scratch.command("llc-22"))?;
+    // On gfx908, llc crashes on some loops of products and miscompiles others.
+    let theirs = build(scratch.command("llc-22"), &processor.replace("gfx908", "gfx90a"))?;
     let expected =
         kernels.iter().map(|(kernel, what)| run(&theirs, kernel).with_context(|| format!("llc's code for {what}")));
     let expected = expected.collect::<Result<Vec<_>>>()?;
     for level in ["-O0", "-O2"] {
         let mut command = compiler::command(scratch);
         command.args([level, "-verify-machineinstrs"]);
-        let ours = build(command)?;
+        let ours = build(command, processor)?;
         for ((kernel, what), expected) in kernels.iter().zip(&expected) {
             ensure!(expected.iter().any(|&byte| byte != 0), "{what} gives only zeros");
             ensure!(
