@@ -1,10 +1,13 @@
 //! AMDGPU kernels whose results are too tedious to write down: in the simulator, they must be those of llc's code.
 
+mod images;
+
 use std::fmt::Write;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::Trial;
+use object::{Object, ObjectSection};
 use tercet_sim::{Argument, Launch, Program};
 
 use crate::scratch::{Run, Scratch};
@@ -153,8 +156,32 @@ const MOVES: &str = "  %x = load i32, ptr addrspace(1) %bits
 }
 ";
 
-/// Each kernel's name and what it tests, and their module.
-fn module(processor: &str) -> Result<(Vec<(String, String)>, String)> {
+/// In waves of 32, the first reads what the second stores before the barrier. The other resource must stay apart.
+const WAVE_SYNC: &str = r#"  %size = call i32 @llvm.amdgcn.wavefrontsize()
+  %others = udiv i32 63, %size
+  %any = load i32, ptr addrspace(1) %all.bits
+  %resource = and i32 %any, 31
+  call void @llvm.amdgcn.ds.gws.init(i32 %others, i32 %resource)
+  call void @llvm.amdgcn.ds.gws.init(i32 9, i32 40)
+  call void @llvm.amdgcn.s.barrier()
+  call void @llvm.amdgcn.ds.gws.barrier(i32 %others, i32 %resource)
+  store i32 %lane, ptr addrspace(1) %out
+  fence syncscope("agent") release
+  call void @llvm.amdgcn.ds.gws.barrier(i32 %others, i32 %resource)
+  fence syncscope("agent") acquire
+  %opposite = sub i32 63, %lane
+  %from = getelementptr [4096 x i8], ptr addrspace(1) %all.out, i32 %opposite
+  %seen = load i32, ptr addrspace(1) %from
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 1
+  store i32 %seen, ptr addrspace(1) %to
+  ret void
+}
+"#;
+
+/// Each kernel's name and what it tests, and their text.
+type Module = (Vec<(String, String)>, String);
+
+fn module(processor: &str) -> Result<Module> {
     let (mut kernels, mut text) = (Vec::new(), String::from(LDS));
     let mut is_wanted = false;
     for line in
@@ -172,6 +199,10 @@ fn module(processor: &str) -> Result<(Vec<(String, String)>, String)> {
     }
     text += &(head("moves") + MOVES);
     kernels.push(("moves".into(), "moves between lanes, and rounded pairs".into()));
+    if processor != "gfx1201" {
+        text += &(head("sync") + WAVE_SYNC);
+        kernels.push(("sync".into(), "global wave sync".into()));
+    }
     if processor.starts_with("gfx9") {
         // They fit in VGPRs, need accumulators, and fit in neither.
         for sums in [4, 9, 16] {
@@ -193,6 +224,14 @@ pub fn trials() -> Result<Vec<Trial>> {
             let (kernels, text) = module(processor)?;
             scratch.write("module.ll", text)?;
             compare(scratch, processor, &kernels)
+        }));
+    }
+    for &processor in images::PROCESSORS {
+        trials.push(crate::trial(format!("beside-llc::images/{processor}"), move |scratch| {
+            let (kernels, text) = images::module(processor);
+            scratch.write("module.ll", text + ATTRIBUTES)?;
+            compare(scratch, processor, &kernels)?;
+            compare_text(scratch, processor)
         }));
     }
     for seed in generated::seeds()? {
@@ -223,11 +262,29 @@ fn random(scratch: &Scratch, processor: &str, mut rng: fastrand::Rng) -> Result<
     compare(scratch, processor, &kernels)
 }
 
+fn target_flags(processor: &str) -> Vec<String> {
+    let wave = processor.ends_with("-w64").then(|| "-mattr=+wavefrontsize64".into());
+    [format!("-mcpu={}", processor.trim_end_matches("-w64"))].into_iter().chain(wave).collect()
+}
+
+/// llvm-mc must make the code of the last object from the module's text.
+fn compare_text(scratch: &Scratch, processor: &str) -> Result<()> {
+    let flags = ["-mtriple=amdgcn-amd-amdhsa", "-O2", "module.ll", "-o", "module.s"];
+    compiler::command(scratch).args(target_flags(processor)).args(flags).succeed()?;
+    let words = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", "-filetype=obj", "module.s", "-o", "text.o"];
+    scratch.tool(&words).args(target_flags(processor)).succeed()?;
+    let code = |name: &str| {
+        let bytes = scratch.read(name)?;
+        anyhow::Ok(object::File::parse(&*bytes)?.section_by_name(".text").context("no code")?.data()?.to_vec())
+    };
+    ensure!(code("module.o")? == code("text.o")?, "the text assembles to other code");
+    Ok(())
+}
+
 fn compare(scratch: &Scratch, processor: &str, kernels: &[(String, String)]) -> Result<()> {
     let build = |mut command: Command, processor: &str| {
         command.args(["-mtriple=amdgcn-amd-amdhsa", "-filetype=obj", "module.ll", "-o", "module.o"]);
-        command.arg(format!("-mcpu={}", processor.trim_end_matches("-w64")));
-        command.args(processor.ends_with("-w64").then_some("-mattr=+wavefrontsize64")).succeed()?;
+        command.args(target_flags(processor)).succeed()?;
         scratch.command("ld.lld-22").args(["-shared", "module.o", "-o", "module.hsaco"]).succeed()?;
         anyhow::Ok(Program::load(&scratch.read("module.hsaco")?)?)
     };

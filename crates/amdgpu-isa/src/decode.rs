@@ -41,6 +41,7 @@ impl Isa {
         let (format, number, encoding) = match frame.shape {
             Shape::Of(format) => (format, opcode, Encoding::Plain),
             Shape::Typed => (Format::Buffer, opcode, Encoding::Plain),
+            Shape::Sampled => (Format::Image, opcode, Encoding::Plain),
             Shape::DualFirst | Shape::DualSecond => {
                 (Format::Vop, self.number(DUAL.iter().find(|dual| dual.0 == opcode)?.1.row())?, Encoding::Dual)
             }
@@ -119,6 +120,7 @@ impl Isa {
         let is_null = |slot| self.operand(values[slot as usize], 0) == Operand::Scalar(reg::NULL);
         let has_no_scalar = values[Src2 as usize] == OFF || is_null(Src2);
         match format {
+            Format::Image => self.read_image_fields(instruction, values),
             Format::Global => omit(Src2, has_no_scalar),
             Format::Scratch => {
                 omit(Src2, has_no_scalar);

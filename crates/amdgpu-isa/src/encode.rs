@@ -3,7 +3,8 @@
 use crate::Slot::*;
 use crate::hint::hint_name;
 use crate::layout::{
-    DPP_MARK, DPP8_MARK, EXTENSION, HAS_OFFSET, HAS_REGISTER, Layout, MODIFIERS, SDWA_MARK, Shape, TO_LDS, Values,
+    DPP_MARK, DPP8_MARK, EXTENSION, HAS_OFFSET, HAS_REGISTER, Layout, MODIFIERS, MORE_WORDS, SDWA_MARK, Shape, TO_LDS,
+    Values,
 };
 use crate::operand::{ACCUMULATOR, LITERAL, VECTOR};
 use crate::row::DUAL;
@@ -38,7 +39,7 @@ struct Bits {
 
 impl From<Bits> for Code {
     fn from(Bits { word, length, literal }: Bits) -> Self {
-        let bytes = (word | u128::from(literal.unwrap_or(0)) << (8 * length)).to_le_bytes();
+        let bytes = (word | literal.map_or(0, |literal| u128::from(literal) << (8 * length))).to_le_bytes();
         Self { bytes, length: length + 4 * usize::from(literal.is_some()) }
     }
 }
@@ -55,6 +56,9 @@ impl Isa {
         let number = self.number(row)?;
         let (shape, number) = match instruction.encoding {
             Encoding::Plain if row.is(Traits::TYPED) => (Shape::Typed, number),
+            Encoding::Plain if row.is(Traits::SAMPLES) && self.generation() == Generation::Gfx12 => {
+                (Shape::Sampled, number)
+            }
             Encoding::Plain => (Shape::Of(row.format), number),
             Encoding::E64 | Encoding::E64Dpp => (Shape::Vop3, number),
             Encoding::Dual => return None,
@@ -82,16 +86,20 @@ impl Isa {
         let frame = self.frame(shape).filter(|frame| number >> frame.opcode_width == 0)?;
         let (mut values, mut literal) = ([0; _], None);
         self.values(instruction, shape, &mut values, &mut literal)?;
-        let extended = values[EXTENSION] != 0;
+        let (extended, more_words) = (values[EXTENSION] != 0, values[MORE_WORDS] as usize);
         let mut fields = Layout::new(self, row, shape, encoding).pack(&mut values)?;
         if frame.bytes == 12 && row.type_of(Src2) == Type::None {
             fields |= u128::from(self.code(Operand::Scalar(reg::NULL))?);
+        }
+        if row.is(Traits::GDS) {
+            // It stands just below the opcode.
+            fields |= 1 << (frame.opcode_at - 1);
         }
         let takes_literal =
             !extended && (frame.bytes == 4 || row.format.is_vector_alu() && self.supports(Features::VOP3_LITERAL));
         (self.has(instruction.op, encoding) && (literal.is_none() || takes_literal)).then(|| Bits {
             word: fields | u128::from(frame.bits) | u128::from(number) << frame.opcode_at,
-            length: frame.bytes + 4 * usize::from(extended),
+            length: frame.bytes + 4 * (usize::from(extended) + more_words),
             literal,
         })
     }
@@ -199,6 +207,7 @@ impl Isa {
         values[MODIFIERS + Modifier::Glc as usize] |= u32::from(row.returns_by_glc());
         values[TO_LDS] = self.has_lds_bit(row).into();
         match row.format {
+            Format::Image => self.image_fields(instruction, values)?,
             Format::Buffer if given(Src0) && self.width(instruction, Src0) == 0 => return None,
             Format::Scratch if self.marks_scratch_address() => values[HAS_REGISTER] = given(Src0).into(),
             Format::Scratch if given(Src0) && given(Src2) => return None,

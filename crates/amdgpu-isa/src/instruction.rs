@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::{Format, Generation, Isa, Op, Operand, Row, Traits, Type};
+use crate::{Dimension, Format, Generation, Isa, Op, Operand, Row, Traits, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -27,6 +27,7 @@ pub enum Encoding {
 /// | `Ds` | address | data | more data | |
 /// | `Flat`, `Global`, `Scratch` | vector address, or none | data | scalar address, or none | |
 /// | `Buffer` | vector address, or none | data | resource | scalar offset |
+/// | `Image` | address | data | resource | sampler |
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Slot {
     Dst,
@@ -92,9 +93,19 @@ pub enum Modifier {
     /// Bit `4 * src0 + 2 * src1 + src2` is the result.
     TruthTable,
     ByteSelect,
+    /// The channels of an image that are moved.
+    Dmask,
+    /// An index of [`Dimension::ALL`], on every generation.
+    Dim,
+    Unorm,
+    D16,
+    /// A byte for each of four words of an image's address after the first: how many registers are skipped before it.
+    Gaps,
+    /// The same for the next four.
+    MoreGaps,
 }
 
-pub(crate) const MODIFIER_COUNT: usize = Modifier::ByteSelect as usize + 1;
+pub(crate) const MODIFIER_COUNT: usize = Modifier::MoreGaps as usize + 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instruction {
@@ -158,6 +169,10 @@ impl Isa {
         match (instruction.row().format, slot) {
             (Format::Buffer, Slot::Src0) => {
                 given(Modifier::Offen) + given(Modifier::Idxen) + 2 * given(Modifier::Addr64)
+            }
+            (Format::Image, Slot::Src0) => Dimension::of(instruction).address_words(instruction.op),
+            (Format::Image, Slot::Dst | Slot::Src1) if instruction.row().type_of(slot) != Type::None => {
+                crate::image::data_words(instruction)
             }
             (Format::Global, Slot::Src0) if instruction[Slot::Src2] != Operand::None => 1,
             (Format::Packed, _) if instruction.row().is(Traits::MATRIX) => self.wmma_width(instruction.row(), slot),

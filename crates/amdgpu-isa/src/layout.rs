@@ -23,7 +23,7 @@ const fn only(generation: Generation) -> Span {
 }
 
 /// The values of an instruction's fields: its operands' codes, its modifiers, and the switches below.
-pub type Values = [u32; SWITCHES + 4];
+pub type Values = [u32; SWITCHES + 5];
 pub const MODIFIERS: usize = Slot::ALL.len();
 const SWITCHES: usize = MODIFIERS + MODIFIER_COUNT;
 /// A scalar load's offset field holds a number, not a register.
@@ -34,6 +34,8 @@ pub const HAS_REGISTER: usize = SWITCHES + 1;
 pub const EXTENSION: usize = SWITCHES + 2;
 /// A load goes to LDS, where that has no opcode of its own.
 pub const TO_LDS: usize = SWITCHES + 3;
+/// How many words of address registers follow an image instruction.
+pub const MORE_WORDS: usize = SWITCHES + 4;
 /// The next code says the same, and that inactive lanes are read.
 pub const DPP8_MARK: u32 = 0xe9;
 pub const SDWA_MARK: u32 = 0xf9;
@@ -315,6 +317,55 @@ const SCRATCH: &[Field] = &[
     switch(HAS_REGISTER, 55, 1).on(only(Gfx11)),
     switch(HAS_REGISTER, 49, 1).on(only(Gfx12)),
 ];
+const IMAGE: &[Field] = &[
+    bits(Dmask, 8, 4),
+    vgpr(Src0, 32),
+    vgpr(Src1, 40),
+    vgpr(Dst, 40),
+    accumulator(Src1, 16).on(UNIFIED),
+    accumulator(Dst, 16).on(UNIFIED),
+    code(Src2, 48, 5).from(2),
+    bits(Gaps, 64, 16).on(LATE),
+    bits(Gaps, 80, 16).from(16).on(LATE),
+];
+const IMAGE_GFX9: &[Field] = &[
+    switch(MORE_WORDS, 1, 2).on(LATE),
+    bits(Dim, 3, 3).on(LATE),
+    bit(Dlc, 7).on(LATE),
+    bit(Unorm, 12),
+    bit(Glc, 13),
+    bit(Dim, 14).from(2).on(GFX9),
+    bit(Slc, 25),
+    code(Src3, 53, 5).from(2),
+    bit(D16, 63),
+    bits(MoreGaps, 96, 16).on(LATE),
+    bits(MoreGaps, 112, 16).from(16).on(LATE),
+];
+const IMAGE_GFX11: &[Field] = &[
+    switch(MORE_WORDS, 0, 1),
+    bits(Dim, 2, 3),
+    bit(Unorm, 7),
+    bit(Slc, 12),
+    bit(Dlc, 13),
+    bit(Glc, 14),
+    bit(D16, 17),
+    code(Src3, 58, 5).from(2),
+];
+const IMAGE_GFX12: &[Field] = &[
+    bits(Dim, 0, 3),
+    bit(D16, 5),
+    bits(Dmask, 22, 4),
+    vgpr(Src1, 32),
+    vgpr(Dst, 32),
+    code(Src2, 43, 5).from(2),
+    bits(Scope, 50, 2),
+    bit(Glc, 52),
+    bit(Slc, 53),
+    bit(Dlc, 54),
+    vgpr(Src0, 64),
+    bits(Gaps, 72, 24),
+];
+const SAMPLED: &[Field] = &[bit(Unorm, 13), code(Src3, 57, 5).from(2)];
 
 /// A format, with `Vop` split into its layouts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -327,10 +378,12 @@ pub enum Shape {
     Typed,
     DualFirst,
     DualSecond,
+    /// On gfx12, an image instruction with a sampler.
+    Sampled,
 }
 
 impl Shape {
-    const COUNT: usize = Of(Format::Scratch).index() + 1;
+    const COUNT: usize = Of(Format::Image).index() + 1;
 
     const fn index(self) -> usize {
         match self {
@@ -341,7 +394,8 @@ impl Shape {
             Typed => 4,
             DualFirst => 5,
             DualSecond => 6,
-            Of(format) => 7 + format as usize,
+            Sampled => 7,
+            Of(format) => 8 + format as usize,
         }
     }
 }
@@ -420,6 +474,10 @@ const FRAMES: &[Frame] = &[
     flat(Format::Scratch, only(Gfx11), 1, 16),
     flat(Format::Global, Gfx9..=Gfx10_3, 2, 14),
     flat(Format::Global, only(Gfx11), 2, 16),
+    frame(Of(Format::Image), Gfx9..=Gfx10_3, 0b111100, 6, (18, 7), 8),
+    frame(Of(Format::Image), only(Gfx11), 0b111100, 6, (18, 8), 8),
+    frame(Of(Format::Image), only(Gfx12), 0b110100, 6, (14, 8), 12),
+    frame(Sampled, only(Gfx12), 0b111001, 6, (14, 8), 12),
     frame(DualFirst, Gfx11..=Gfx12, 0b110010, 6, (22, 4), 8),
     frame(DualSecond, Gfx11..=Gfx12, 0b110010, 6, (17, 5), 8),
 ];
@@ -528,6 +586,9 @@ impl Layout {
             (Of(Format::Flat), _) => [flat, &[]],
             (Of(Format::Global), _) => [flat, GLOBAL],
             (Of(Format::Scratch), _) => [flat, SCRATCH],
+            (Of(Format::Image), _) if is_gfx12 => [IMAGE_GFX12, &[]],
+            (Of(Format::Image), _) => [IMAGE, if isa.generation() == Gfx11 { IMAGE_GFX11 } else { IMAGE_GFX9 }],
+            (Sampled, _) => [IMAGE_GFX12, SAMPLED],
         };
         let mut types = row.types;
         if row.type_of(Src1).is_literal() {

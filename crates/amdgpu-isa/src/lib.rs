@@ -19,6 +19,7 @@
 mod decode;
 mod encode;
 mod hint;
+mod image;
 mod instruction;
 mod layout;
 mod matrix;
@@ -32,6 +33,7 @@ mod wait;
 
 pub use decode::Decoded;
 pub use encode::Code;
+pub use image::Dimension;
 pub use instruction::{Encoding, Instruction, Modifier, Slot};
 pub use matrix::MatrixUnit;
 pub use opcode::{Addressing, INFO, Place, Variant, op};

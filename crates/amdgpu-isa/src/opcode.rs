@@ -87,6 +87,7 @@ impl Place {
             | (Format::Global | Format::Scratch, Slot::Src2, Offset | Vector) => return None,
             (Format::Buffer, Slot::Src0, Both | Addr64) => 2,
             (Format::Global, Slot::Src0, Both) => 1,
+            (Format::Image, Slot::Dst | Slot::Src0 | Slot::Src1, _) => VARIES,
             (Format::Packed, ..) if row.traits.contains(Traits::MATRIX) => VARIES,
             _ if row.traits.intersects(Traits::ANY_FORMAT.union(Traits::TRANSPOSES)) => VARIES,
             _ if matches!(kind, Type::Mask) => MASK,

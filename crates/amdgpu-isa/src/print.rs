@@ -1,5 +1,7 @@
 //! From an instruction to text that llvm-mc assembles to the same bytes.
 
+mod image;
+
 use std::fmt::{Display, Formatter, Result};
 
 use crate::Modifier::{self, *};
@@ -50,6 +52,9 @@ impl Display for Assembly<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         self.mnemonic(f)?;
         let (instruction, row) = (self.instruction, self.instruction.row());
+        if row.format == Format::Image {
+            return self.image(f);
+        }
         let is_setreg = matches!(row.op, Op::S_SETREG_B32 | Op::S_SETREG_IMM32_B32);
         let mut separator = " ";
         if is_setreg {
@@ -220,6 +225,7 @@ impl Assembly<'_> {
             write!(f, " {glc}")?;
         }
         self.switches(f, &[(Glc, glc), (Slc, slc), (Dlc, "dlc"), (Sc1, sc1)])?;
+        f.write_str(if row.is(Traits::GDS) { " gds" } else { "" })?;
         f.write_str(if self.isa.has_lds_bit(row) { " lds" } else { "" })
     }
 

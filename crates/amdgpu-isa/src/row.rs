@@ -25,6 +25,7 @@ pub enum Format {
     Flat,
     Global,
     Scratch,
+    Image,
 }
 
 impl Format {
@@ -37,7 +38,7 @@ impl Format {
     }
 
     pub fn is_vector_memory(self) -> bool {
-        matches!(self, Self::Buffer | Self::Flat | Self::Global | Self::Scratch)
+        matches!(self, Self::Buffer | Self::Flat | Self::Global | Self::Scratch | Self::Image)
     }
 }
 
@@ -197,6 +198,10 @@ bitflags! {
         const DOT = 1 << 35;
         /// Can be the first half of a VOPD pair, and has an opcode for that.
         const LEADS_PAIR = 1 << 36;
+        /// Reads an image through a sampler.
+        const SAMPLES = 1 << 37;
+        /// Always has its `gds` bit.
+        const GDS = 1 << 38;
     }
 }
 

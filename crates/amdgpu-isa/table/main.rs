@@ -12,12 +12,13 @@
 use std::path::Path;
 use std::{env, fs, io};
 
-const SOURCES: [&str; 5] = [
+const SOURCES: [&str; 6] = [
     include_str!("scalar.txt"),
     include_str!("memory.txt"),
     include_str!("vector.txt"),
     include_str!("compare.txt"),
     include_str!("matrix.txt"),
+    include_str!("image.txt"),
 ];
 const COLUMNS: [&str; 13] = [
     "gfx6", "gfx7", "gfx8", "gfx9", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx10.3", "gfx11", "gfx11.5",

@@ -70,12 +70,13 @@ fn plain(isa: Isa, row: &Row, encoding: Encoding) -> Instruction {
             (_, Format::Sopk, _) if row.name().starts_with("S_WAITCNT") => Scalar(reg::NULL),
             (_, format, _) if format.is_scalar_alu() => Scalar(number),
             (_, Format::Buffer, Src0) | (_, Format::Global | Format::Scratch, Src2) => Operand::None,
-            (_, Format::Buffer, Src2 | Src3) => Scalar(number),
+            (_, Format::Image, Src2) => Scalar(88),
+            (_, Format::Buffer | Format::Image, Src2 | Src3) => Scalar(number),
             (_, Format::Buffer, _) => Vector(6),
             _ => Vector(number),
         };
     }
-    sample.with(Immediate, row.is(Traits::IMMEDIATE).into())
+    sample.with(Immediate, row.is(Traits::IMMEDIATE).into()).with(Dmask, (row.format == Format::Image).into())
 }
 
 fn having(mut sample: Instruction, operands: &[(Slot, Operand)]) -> Instruction {
@@ -105,6 +106,18 @@ fn variations(isa: Isa, sample: Instruction) -> Vec<Instruction> {
             Format::Buffer => {
                 all.extend([Offen, Idxen, Addr64].map(|mode| addressed.with(mode, 1)));
                 all.extend([addressed.with(Offen, 1).with(Idxen, 1), having(sample, &[(Src3, Integer(0))])]);
+            }
+            Format::Image => {
+                all.extend([sample.with(Unorm, 1), sample.with(Dmask, 13), sample.with(Dmask, 7).with(D16, 1)]);
+                // Before gfx10, the bits tell only whether the image has layers.
+                for dimension in
+                    (0..6).filter(|dimension| isa.generation() >= Generation::Gfx10_3 || dimension % 4 == 0)
+                {
+                    let gaps = [(0, 0), (5, 0), (0x30_f105, 0), (0x0730_f105, 0), (0x0730_f105, 0x0102_0304)];
+                    all.extend(
+                        gaps.map(|(gaps, more)| sample.with(Dim, dimension).with(Gaps, gaps).with(MoreGaps, more)),
+                    );
+                }
             }
             Format::Global | Format::Scratch => {
                 for scalar in [Operand::None, Scalar(10)] {

@@ -3,6 +3,7 @@
 
 mod block;
 mod cursor;
+mod image;
 mod immediates;
 mod limits;
 mod modifiers;
@@ -78,8 +79,12 @@ impl Isa {
 
     fn read_as(self, text: &mut Cursor, row: &Row, encoding: Encoding) -> Result<Instruction> {
         let mut instruction = Instruction::new(row.op, encoding, &[]);
-        let widths = self.read_operands(text, &mut instruction)?;
-        self.read_modifiers(text, &mut instruction)?;
+        let widths = if row.format == Format::Image {
+            self.read_image(text, &mut instruction)?
+        } else {
+            let widths = self.read_operands(text, &mut instruction)?;
+            self.read_modifiers(text, &mut instruction).map(|()| widths)?
+        };
         if row.returns_by_glc() && std::mem::take(&mut instruction[Modifier::Glc]) == 0 {
             return Err("an atomic that returns a value needs glc, sc0 or th:TH_ATOMIC_RETURN".into());
         }

@@ -22,6 +22,7 @@ impl Isa {
             let name = text.word();
             text.eat(":");
             let found = match encoding {
+                _ if name == "gds" && row.is(Traits::GDS) => continue,
                 _ if name == "lds" && std::mem::take(&mut lacks_lds) => continue,
                 _ if name == "th" && self.generation() == Generation::Gfx12 && hint.is_none() => {
                     hint = Some(text.word());
@@ -66,6 +67,11 @@ impl Isa {
 
     fn memory_modifier(self, name: &str, text: &mut Cursor, instruction: &Instruction) -> Result<Found> {
         let (row, offset) = (instruction.row(), instruction[Offset]);
+        if row.format == Format::Image
+            && let Some(found) = self.image_modifier(name, text)?
+        {
+            return Ok(Some(found));
+        }
         let has_scopes = self.generation() == Generation::Gfx942 && row.format != Format::Smem;
         Ok(Some(match (name, has_scopes) {
             ("offset", _) if row.op == Op::DS_SWIZZLE_B32 && text.opens("swizzle") => (Offset, swizzle(text)?),

@@ -378,7 +378,8 @@ fn is_irregular(row: &Row) -> bool {
         "_FI_",
     ];
     let name = row.name();
-    row.traits.intersects(Traits::ANY_FORMAT | Traits::UNPACKS | Traits::SETS_BYTE)
+    row.traits.intersects(Traits::ANY_FORMAT | Traits::UNPACKS | Traits::SETS_BYTE | Traits::GDS)
+        || row.format == Format::Image
         || row.format == Format::Vop && (row.is(Traits::SETS_EXEC) || name.contains("P8_") || name.contains("F8_"))
         || WORDS.iter().any(|word| name.contains(word))
 }

@@ -19,7 +19,7 @@ pub type Operands = SmallVec<[Operand; 12]>;
 pub type Modifiers = SmallVec<[(Modifier, i32); 4]>;
 
 /// In the order of their numbers in machine IR, which stored files rely on.
-const MODIFIERS: [Modifier; 33] = {
+const MODIFIERS: [Modifier; 37] = {
     use Modifier::*;
     [
         Immediate,
@@ -55,6 +55,10 @@ const MODIFIERS: [Modifier; 33] = {
         DataFormat,
         TruthTable,
         ByteSelect,
+        Dmask,
+        Dim,
+        Unorm,
+        D16,
     ]
 };
 
@@ -157,7 +161,7 @@ pub fn check(f: &Function, inst: Inst) -> Result<(), String> {
 pub fn needs_scalar(op: Op, slot: Slot) -> bool {
     let row = op.row();
     match row.format {
-        Format::Buffer | Format::Global | Format::Scratch => matches!(slot, Slot::Src2 | Slot::Src3),
+        Format::Buffer | Format::Global | Format::Scratch | Format::Image => matches!(slot, Slot::Src2 | Slot::Src3),
         format => format.is_scalar_alu() || format == Format::Smem || row.type_of(slot).is_scalar(),
     }
 }

@@ -85,7 +85,7 @@ const SLC: i32 = 2;
 const DLC: i32 = 4;
 const SC1: i32 = 16;
 const SYSTEM_SCOPE: i32 = 24;
-const VOLATILE: i32 = 1 << 31;
+pub const VOLATILE: i32 = 1 << 31;
 const LARGEST_OFFSET: i64 = 4095;
 
 /// Twice the index of an operation, plus one if the buffer has an index.
@@ -123,7 +123,7 @@ pub fn make_resource(t: &mut Translator<'_>, result: Type, arguments: &[Passed])
     }
 }
 
-fn cache_modifiers(subtarget: &Subtarget, op: Op, policy: i32) -> [(Modifier, i32); 5] {
+pub fn cache_modifiers(subtarget: &Subtarget, op: Op, policy: i32) -> [(Modifier, i32); 5] {
     let (generation, is_atomic) = (subtarget.generation(), op.row().is(Traits::LOADS | Traits::STORES));
     let is_gfx12 = generation >= Generation::Gfx12;
     let bit = |mask: i32, exists: bool| i32::from(exists && policy & mask != 0);

@@ -9,7 +9,7 @@ use tercet_mir::generic::*;
 use self::Kind::*;
 use super::direct::Argument::{self, Bits, Field, Old, Source};
 use super::math::Math as M;
-use super::{buffer, matrix};
+use super::{buffer, image, matrix};
 use crate::abi::inputs::Input as I;
 use crate::space;
 
@@ -49,6 +49,8 @@ pub enum Kind {
     Dpp8,
     Swizzle,
     Barrier,
+    /// A barrier among waves of any work-groups, or its initialization.
+    WaveSync(Op),
     SchedulingBarrier,
     AwaitLoads,
     Ignored,
@@ -58,6 +60,7 @@ pub enum Kind {
     Stack,
     MakeResource,
     Buffer(buffer::Form),
+    Image(image::Form),
     Matrix(Op),
 }
 
@@ -110,6 +113,7 @@ const OWN: &[(&str, &str, Kind)] = &[
     ("dot4.f32.bf8.fp8", "FiiF", Pure(&[V_DOT4_F32_BF8_FP8])), ("dot4.f32.bf8.bf8", "FiiF", Pure(&[V_DOT4_F32_BF8_BF8])),
     ("sad.u16", "IIII", Pure(&[V_SAD_U16])), ("sad.hi.u8", "IIII", Pure(&[V_SAD_HI_U8])),
     ("msad.u8", "IIII", Pure(&[V_MSAD_U8])), ("prng.b32", "II", Pure(&[V_PRNG_B32])),
+    ("qsad.pk.u16.u8", "IIiI", Pure(&[V_QSAD_PK_U16_U8])), ("mqsad.pk.u16.u8", "IIiI", Pure(&[V_MQSAD_PK_U16_U8])),
     ("bitop3", "IIIIc", Arranged(V_BITOP3_B32, &[Source, Source, Source, Bits(Modifier::TruthTable, 255)])),
     ("cubeid", "FFFF", Pure(&[V_CUBEID_F32])), ("cubema", "FFFF", Pure(&[V_CUBEMA_F32])),
     ("cubesc", "FFFF", Pure(&[V_CUBESC_F32])), ("cubetc", "FFFF", Pure(&[V_CUBETC_F32])),
@@ -185,6 +189,7 @@ const OWN: &[(&str, &str, Kind)] = &[
     ("s.memtime", "i", Effect(S_MEMTIME)), ("s.memrealtime", "i", Effect(S_MEMREALTIME)),
     ("s.dcache.inv", "v", Effect(S_DCACHE_INV)), ("s.dcache.wb", "v", Effect(S_DCACHE_WB)),
     ("buffer.wbinvl1", "v", Effect(BUFFER_WBINVL1)), ("buffer.wbinvl1.vol", "v", Effect(BUFFER_WBINVL1_VOL)),
+    ("ds.gws.init", "vii", WaveSync(DS_GWS_INIT)), ("ds.gws.barrier", "vii", WaveSync(DS_GWS_BARRIER)),
     ("asyncmark", "v", Ignored), ("wait.asyncmark", "vc", AwaitLoads),
     ("make.buffer.rsrc", "ppiii", MakeResource),
 ];
@@ -204,6 +209,7 @@ const SHARED: &[(&str, &str, Kind)] = &[
 ];
 
 const FIRST_BUFFER: u16 = 1 << 10;
+const FIRST_IMAGE: u16 = 1 << 11;
 const FIRST_MATRIX: u16 = 1 << 12;
 
 pub fn find(name: &str) -> Option<TargetIntrinsic> {
@@ -214,6 +220,7 @@ pub fn find(name: &str) -> Option<TargetIntrinsic> {
     let key = name.strip_prefix("amdgcn.")?;
     let number = buffer::Form::named(key)
         .map(|form| FIRST_BUFFER + form.0)
+        .or_else(|| Some(FIRST_IMAGE + image::Form::named(key)?.0))
         .or_else(|| Some(FIRST_MATRIX + matrix::named(key)? as u16))?;
     Some(TargetIntrinsic { number, signature: "????*" })
 }
@@ -221,6 +228,7 @@ pub fn find(name: &str) -> Option<TargetIntrinsic> {
 pub fn kind(number: u16) -> Kind {
     match number {
         FIRST_MATRIX.. => Matrix(ROWS[usize::from(number - FIRST_MATRIX)].op),
+        FIRST_IMAGE.. => Image(image::Form(number - FIRST_IMAGE)),
         FIRST_BUFFER.. => Buffer(buffer::Form(number - FIRST_BUFFER)),
         _ => OWN.get(usize::from(number)).unwrap_or_else(|| &SHARED[usize::from(number) - OWN.len()]).2,
     }

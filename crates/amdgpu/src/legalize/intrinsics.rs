@@ -9,7 +9,7 @@ use tercet_mir::generic::*;
 use tercet_mir::{Memory, Reg, ops};
 
 use super::intrinsic_table::{Kind, kind};
-use super::{across_lanes, buffer, direct, math, matrix, wrap};
+use super::{across_lanes, buffer, direct, image, math, matrix, wrap};
 use crate::Amdgpu;
 use crate::abi::inputs::{Input, item_id};
 use crate::abi::{self, Words, from_words, to_words};
@@ -105,6 +105,7 @@ pub fn lower(
     let value = match kind(number) {
         Kind::Math(math) => return math::lower(t, subtarget, math, result, arguments),
         Kind::Buffer(form) => return buffer::lower(t, subtarget, form, result, arguments),
+        Kind::Image(form) => return image::lower(t, subtarget, form, result, arguments),
         Kind::Reduce(opcode) => return super::reduce::lower(t, subtarget, opcode, &arguments[0]),
         Kind::Atomic(operation) => return atomic(t, operation, &arguments[0], &arguments[1]),
         Kind::ActiveLanes => return Ok(arguments[0].parts.clone()),
@@ -166,6 +167,14 @@ pub fn lower(
             let bits =
                 t.resize(&arguments[0].parts, arguments[0].ty.bits(), subtarget.isa.wave_size.into(), Extend::Zero);
             t.f.build(G_OWN_BIT, Type::I1, ops![bits[0]])
+        }
+        Kind::WaveSync(op) => {
+            require(subtarget, op)?;
+            let (count, resource) = (word(t, &arguments[0])?, word(t, &arguments[1])?);
+            // Where tuples start at even registers, the count must too.
+            let count = if subtarget.supports(Features::UNIFIED_REGISTERS) { join(t, &[count; 2]) } else { count };
+            let m0 = t.f.binary_with(G_SHL, resource, 16);
+            wrap(t.f, G_EFFECT, op.first_opcode(), None, &[count, m0], &[])
         }
         Kind::Swizzle => {
             let (value, pattern) = (word(t, &arguments[0])?, constant(t, &arguments[1])? & 0xffff);

@@ -7,6 +7,7 @@ mod buffer;
 mod convert;
 mod direct;
 mod divide;
+mod image;
 pub mod inline_asm;
 mod intrinsic_table;
 mod intrinsics;

@@ -164,9 +164,10 @@ impl Selector<'_> {
         let (row, units, mut operands) = (op.row(), self.units(op, Slot::Dst), Operands::new());
         let result = (units > 0).then(|| self.new_reg(self.class(!row.type_of(Slot::Dst).is_scalar(), units)));
         let mask = (row.type_of(Slot::Sdst) == isa::Type::Mask).then(|| self.new_reg(self.subtarget.masks().class));
-        // On gfx11 these write half of their result before they have read all their sources.
+        // These write half of their result before they have read all their sources.
         let is_early = matches!(op, Op::V_MAD_U64_U32 | Op::V_MAD_I64_I32)
-            && self.subtarget.generation() == isa::Generation::Gfx11;
+            && self.subtarget.generation() == isa::Generation::Gfx11
+            || matches!(op, Op::V_QSAD_PK_U16_U8 | Op::V_MQSAD_PK_U16_U8);
         let role = if extras.old.is_some() {
             Role::TIED
         } else if is_early {

@@ -9,7 +9,7 @@ use super::arithmetic::{float_format, greatest, least};
 use super::step::{Step, register};
 use super::waits::Queue;
 use super::wave::Wave;
-use super::{Result, extend, lanes_of, truncate, unsupported};
+use super::{Result, extend, lanes_of, truncate, unsupported, wave_sync};
 use crate::float::{BF16, Rounding};
 use crate::memory::{self, AddressSpace};
 
@@ -24,6 +24,7 @@ pub struct Memory<'a> {
     pub segment_flags: &'a [u32],
     pub buffers_end: usize,
     pub lds: Vec<u8>,
+    pub wave_sync: [wave_sync::Resource; wave_sync::RESOURCES],
 }
 
 #[derive(Clone, Copy)]

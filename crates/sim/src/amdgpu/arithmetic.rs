@@ -196,6 +196,8 @@ fn special(name: &str) -> Option<Function> {
         "V_SAD_U8" => |i| Integer(i.differences(8).sum::<i128>() + i.n[2]),
         "V_SAD_HI_U8" => |i| Integer((i.differences(8).sum::<i128>() << 16) + i.n[2]),
         "V_SAD_U16" => |i| Integer(i.differences(16).sum::<i128>() + i.n[2]),
+        "V_QSAD_PK_U16_U8" => |i| Integer(sliding_differences(i.n, false)),
+        "V_MQSAD_PK_U16_U8" => |i| Integer(sliding_differences(i.n, true)),
         "V_MSAD_U8" => |i| {
             let counted = i.differences(8).zip(i.bytes(1)).filter(|&(_, reference)| reference != 0);
             Integer(counted.map(|(difference, _)| difference).sum::<i128>() + i.n[2])
@@ -387,4 +389,15 @@ fn float(stem: &str) -> Option<Function> {
         "DIV_FIXUP" => divide::fix_up,
         _ => return None,
     })
+}
+
+/// Four 16-bit sums of differences, each between the reference and the bytes from one place further on.
+fn sliding_differences([bytes, reference, sums]: [i128; 3], skips_zeros: bool) -> i128 {
+    let byte = |value: i128, index: u32| value >> (8 * index) & 0xff;
+    let sum = |place: u32| {
+        let counted = (0..4).filter(|&index| !skips_zeros || byte(reference, index) != 0);
+        let distance: i128 = counted.map(|index| (byte(bytes, place + index) - byte(reference, index)).abs()).sum();
+        (((sums >> (16 * place)) + distance) & 0xffff) << (16 * place)
+    };
+    (0..4).map(sum).sum()
 }

@@ -8,6 +8,7 @@ mod divide;
 mod element;
 mod geometry;
 mod hazards;
+mod image;
 mod lanes;
 mod load;
 mod matrix;
@@ -19,6 +20,7 @@ mod transfer;
 mod vector;
 mod waits;
 mod wave;
+mod wave_sync;
 
 pub use dispatch::run;
 pub use load::{Module, load};

@@ -62,8 +62,10 @@ impl Wave<'_> {
             Op::S_WAIT_IDLE => {
                 self.wait(WaitCounts { vm: 0, exp: 0, lgkm: 0 });
                 self.wait_for(Queue::Store, 0);
+                self.wait_for(Queue::Sample, 0);
             }
-            Op::S_WAIT_SAMPLECNT | Op::S_WAIT_BVHCNT | Op::S_WAIT_EXPCNT | Op::S_SLEEP_VAR => {}
+            Op::S_WAIT_SAMPLECNT => self.wait_for(Queue::Sample, immediate),
+            Op::S_WAIT_BVHCNT | Op::S_WAIT_EXPCNT | Op::S_SLEEP_VAR => {}
             Op::S_TRAP | Op::S_SETHALT => return Err("the kernel traps".into()),
             Op::S_WAITCNT => self.wait(WaitCounts::decode(self.isa, immediate)),
             Op::S_WAITCNT_VMCNT => self.wait(WaitCounts { vm: immediate as u8, ..counts }),

@@ -86,6 +86,11 @@ impl Step {
         let row = instruction.row();
         for slot in Slot::ALL {
             let Some(first) = register(instruction[slot]) else { continue };
+            if row.format == Format::Image && slot == Slot::Src0 {
+                let words = instruction.image_address().map(|number| VGPRS + u32::from(number));
+                self.reads.extend(words.map(|word| Span { registers: word..word + 1, halves: 0..2, slot: Some(slot) }));
+                continue;
+            }
             let is_data = slot == Slot::Dst || slot == Slot::Src1 && row.is(Traits::STORES);
             let is_named_half = self.isa.supports(Features::TRUE16) && row.type_of(slot).bits(32) <= 16;
             let halves = match row.format {

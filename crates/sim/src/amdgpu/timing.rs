@@ -24,7 +24,7 @@ const RDNA: Machine = Machine { issue: 1, scalar: 2, vector: 5, transcendental: 
 /// The latency of a queue's operations, and how many bytes its path carries in a cycle.
 fn path(queue: Queue) -> (u64, u64) {
     match queue {
-        Queue::VectorMemory | Queue::Store => (400, 64),
+        Queue::VectorMemory | Queue::Sample | Queue::Store => (400, 64),
         Queue::Lds => (64, 128),
         Queue::Scalar => (100, 16),
         Queue::StoreData => (16, 64),
@@ -136,7 +136,8 @@ impl Clock {
         let data = [Slot::Dst, Slot::Src1].map(|slot| step.registers(slot).len() as u64);
         let copies = if row.format == Format::Smem { 1 } else { step.isa.wave_size.into() };
         let words = if row.is(Traits::PAIR | Traits::STORES) { 2 * data[1] } else { data[0].max(data[1]).max(1) };
-        let free = &mut self.paths_free[if queue == Queue::Store { Queue::VectorMemory } else { queue } as usize];
+        let free = &mut self.paths_free
+            [if matches!(queue, Queue::Store | Queue::Sample) { Queue::VectorMemory } else { queue } as usize];
         *free = self.now.max(*free) + (4 * words * copies).div_ceil(bytes_per_cycle);
         *free + latency
     }

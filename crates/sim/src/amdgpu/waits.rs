@@ -16,16 +16,19 @@ pub enum Queue {
     Scalar,
     /// On gfx6, a store reads its data late.
     StoreData,
+    /// On gfx12, what goes through a sampler.
+    Sample,
     /// From gfx10 on, stores have a counter of their own.
     Store,
 }
 
 /// Each with its counter's name before gfx12, and from then on.
-const QUEUES: [(Queue, [&str; 2]); 5] = [
+const QUEUES: [(Queue, [&str; 2]); 6] = [
     (Queue::VectorMemory, ["vmcnt", "loadcnt"]),
     (Queue::Lds, ["lgkmcnt", "dscnt"]),
     (Queue::Scalar, ["lgkmcnt", "kmcnt"]),
     (Queue::StoreData, ["expcnt", "expcnt"]),
+    (Queue::Sample, ["vmcnt", "samplecnt"]),
     (Queue::Store, ["vscnt", "storecnt"]),
 ];
 /// No counter tells more operations apart.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use tercet_amdgpu_isa::{Features, Format, Isa, Operand, Type, reg};
+use tercet_amdgpu_isa::{Features, Format, Isa, Operand, Traits, Type, reg};
 
 use super::access::{LDS_APERTURE, Memory, SCRATCH_APERTURE};
 use super::descriptor::Descriptor;
@@ -28,6 +28,8 @@ pub struct Wave<'a> {
     pub state: State,
     /// The cycle at which it signalled the barrier, until that is met.
     pub arrival: Option<u64>,
+    /// The round of global wave sync whose end it waits for.
+    pub awaited_round: Option<u64>,
     pub pc: u64,
     pub scc: bool,
     pub mode: u32,
@@ -55,6 +57,7 @@ impl<'a> Wave<'a> {
             isa: descriptor.isa,
             state: State::Running,
             arrival: None,
+            awaited_round: None,
             pc: descriptor.entry,
             scc: noise.word() & 1 != 0,
             mode: descriptor.mode,
@@ -149,6 +152,8 @@ impl<'a> Wave<'a> {
             }
             format if format.is_vector_alu() => self.waits.check(step, None).and_then(|()| self.vector(step)),
             Format::Smem => self.scalar_load(step, memory),
+            Format::Ds if step.first().row().is(Traits::GDS) => self.synchronize(step, &mut memory.wave_sync),
+            Format::Image => self.image(step, memory),
             _ => self.access(step, memory),
         }
     }

@@ -22,7 +22,7 @@ fn offenders(f: &Function, inst: Inst) -> SmallVec<[usize; 2]> {
     let mut indices: SmallVec<[usize; 2]> = match f.opcode(inst) {
         G_CALL => [first()].into_iter().collect(),
         G_READ | G_EFFECT => match Variant::of(Opcode(f.operand(inst, first()).imm() as u16)) {
-            Some(variant) if variant.op.row().format == Format::Buffer => {
+            Some(variant) if matches!(variant.op.row().format, Format::Buffer | Format::Image) => {
                 let sources = slots(variant).filter(|&slot| slot != Slot::Dst).zip(first() + 1..);
                 sources.filter(|&(slot, _)| needs_scalar(variant.op, slot)).map(|(_, index)| index).collect()
             }

@@ -16,7 +16,9 @@ pub const EXPORT: usize = 2;
 pub const STORE: usize = 3;
 /// gfx12's `kmcnt`.
 pub const SCALAR: usize = 4;
-pub const COUNTERS: usize = 5;
+/// gfx12's `samplecnt`.
+pub const SAMPLE: usize = 5;
+pub const COUNTERS: usize = 6;
 
 /// How many operations of each counter may stay in flight.
 pub type Counts = [u8; COUNTERS];
@@ -26,7 +28,7 @@ pub const NO_WAITS: Counts = [NO_WAIT; COUNTERS];
 /// gfx12's waits for one counter, and for one together with `dscnt`.
 const SINGLE: [(Opcode, usize); 7] = [
     (op::S_WAIT_EXPCNT, EXPORT),
-    (op::S_WAIT_SAMPLECNT, EXPORT),
+    (op::S_WAIT_SAMPLECNT, SAMPLE),
     (op::S_WAIT_BVHCNT, EXPORT),
     (op::S_WAIT_LOADCNT, VECTOR),
     (op::S_WAIT_STORECNT, STORE),

@@ -9,12 +9,12 @@
 
 mod counts;
 
-use tercet_amdgpu_isa::{Features, Format, Generation, Isa, Op, Row, Slot, Traits};
+use tercet_amdgpu_isa::{Features, Format, Generation, Isa, Op, Row, Slot, Traits, op};
 use tercet_codegen::Context;
 use tercet_mir::generic::{ENTRY, INLINEASM};
 use tercet_mir::{PhysReg, Properties};
 
-use self::counts::{COUNTERS, Counts, EXPORT, LGKM, NO_WAITS, SCALAR, STORE, VECTOR};
+use self::counts::{COUNTERS, Counts, EXPORT, LGKM, NO_WAITS, SAMPLE, SCALAR, STORE, VECTOR};
 use super::data_flow::{State, walk};
 use crate::abi;
 use crate::instruction::{Access, Footprint, Span, SpanSet};
@@ -45,6 +45,8 @@ struct Held {
     span: Span,
     counter: u8,
     is_ordered: bool,
+    /// A sampler is counted in order with other loads, but may write its registers after a later one.
+    is_sampled: bool,
     /// How many operations have followed it in order.
     later: u8,
 }
@@ -86,7 +88,7 @@ impl InFlight {
             if self.registers.meets(span) {
                 self.held.retain(|held| (held.span, held.counter, held.is_ordered) != (span, counter, is_ordered));
             }
-            self.held.push(Held { span, counter, is_ordered, later: 0 });
+            self.held.push(Held { span, counter, is_ordered, is_sampled: false, later: 0 });
             self.registers.insert(span);
         }
     }
@@ -110,6 +112,10 @@ impl InFlight {
             (Format::Ds, _) => self.issue(LGKM, true, result()),
             (_, Op::BUFFER_WBL2 | Op::GLOBAL_INV) => self.issue(VECTOR, false, None),
             (_, Op::GLOBAL_WB | Op::GLOBAL_WBINV) => self.issue(STORE, false, None),
+            (Format::Image, _) if row.is(Traits::SAMPLES) => {
+                self.issue(if isa.supports(Features::SPLIT_COUNTERS) { SAMPLE } else { VECTOR }, true, result());
+                self.held.last_mut().into_iter().for_each(|held| held.is_sampled = true);
+            }
             (format, _) if format.is_vector_memory() && moves_data => {
                 let result = result();
                 let counter = if result.is_none() && isa.supports(Features::STORE_COUNTER) { STORE } else { VECTOR };
@@ -143,7 +149,7 @@ impl InFlight {
             };
             for held in self.held.iter().filter(|held| held.span.overlaps(span)) {
                 let counter = usize::from(held.counter);
-                let is_behind = writes && held.is_ordered && own == Some(counter);
+                let is_behind = writes && held.is_ordered && !held.is_sampled && own == Some(counter);
                 if !is_behind && (writes || counter != EXPORT) {
                     counts[counter] = counts[counter].min(held.later);
                 }
@@ -157,7 +163,8 @@ pub fn insert_waits(cx: &mut Context<'_>, subtarget: &Subtarget) {
     let (isa, is_kernel) = (subtarget.isa, abi::is_kernel(cx));
     let stores = if isa.supports(Features::STORE_COUNTER) { Counters::STORES.0 } else { 0 };
     let scalars = i32::from(isa.supports(Features::SPLIT_COUNTERS)) << SCALAR;
-    let registers = Counters::ALL.0 & !Counters::STORES.0 | scalars;
+    let samples = i32::from(isa.supports(Features::SPLIT_COUNTERS)) << SAMPLE;
+    let registers = Counters::ALL.0 & !Counters::STORES.0 | scalars | samples;
     let (mut footprint, mut marks) = (Footprint::default(), Vec::new());
     // A caller leaves it to the callee to wait.
     let first = InFlight { counting: if is_kernel { 0 } else { registers | stores }, ..InFlight::default() };
@@ -170,6 +177,7 @@ pub fn insert_waits(cx: &mut Context<'_>, subtarget: &Subtarget) {
             WAIT if stores == 0 && f.operand(inst, 0).imm() & Counters::STORES.0 != 0 => {
                 f.operand(inst, 0).imm() | Counters::LOADS.0
             }
+            WAIT if f.operand(inst, 0).imm() & Counters::LOADS.0 != 0 => f.operand(inst, 0).imm() | samples,
             WAIT => f.operand(inst, 0).imm(),
             _ if !is_kernel && (opcode == ENTRY || f.is(inst, Properties::RETURN)) => registers,
             _ => 0,
@@ -196,6 +204,7 @@ pub fn insert_waits(cx: &mut Context<'_>, subtarget: &Subtarget) {
         match (footprint.row(), opcode) {
             _ if is_alu => {}
             _ if is_call => *state = InFlight { counting: stores, ..InFlight::default() },
+            (Some(row), _) if row.is(Traits::GDS) => marks.push(inst),
             (Some(row), _) => match counts::of(isa, f, inst) {
                 Some(counts) => state.wait(counts),
                 None => state.start(isa, row, &footprint),
@@ -209,7 +218,15 @@ pub fn insert_waits(cx: &mut Context<'_>, subtarget: &Subtarget) {
     });
     marks.sort_unstable();
     marks.dedup();
-    marks.into_iter().for_each(|mark| cx.f.erase(mark));
+    for mark in marks {
+        if matches!(cx.f.opcode(mark), WAIT | SCHED_BARRIER) {
+            cx.f.erase(mark);
+        } else {
+            // Global wave sync must be followed at once by a wait for everything.
+            cx.f.insert_after(mark);
+            cx.f.emit(op::S_WAITCNT, &[]);
+        }
+    }
 }
 
 fn only_moves_lanes(row: &Row) -> bool {

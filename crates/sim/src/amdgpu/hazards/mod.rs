@@ -129,6 +129,7 @@ impl Event {
                 && !row.name().contains("ACCVGPR")
             || row.is(Traits::SETS_BYTE) && instruction[Modifier::ByteSelect] != 0;
         let is_wide_store = row.format.is_vector_memory()
+            && row.format != Format::Image
             && matches!(row.type_of(Slot::Src1), Type::B96 | Type::B128)
             && !matches!(instruction[Slot::Src3], Operand::Scalar(_));
         match self {
@@ -171,7 +172,7 @@ impl Event {
             AccumulatorReadWrites if row.op == Op::V_ACCVGPR_READ_B32 => writes(VECTOR),
             MemoryReads if row.format.is_vector_memory() || row.format == Format::Ds => reads(VECTOR),
             SwapReads if row.is(Traits::SWAPS | Traits::CONVERGENT) => reads(VECTOR),
-            LoadToLdsReadsM0 if row.is(Traits::TO_LDS) => one(reg::M0.into()),
+            LoadToLdsReadsM0 if row.traits.intersects(Traits::TO_LDS | Traits::GDS) => one(reg::M0.into()),
             _ => Vec::new(),
         }
     }
