@@ -25,8 +25,8 @@ pub struct Output {
     pub bytes: Vec<u8>,
     /// What [`Options::print_after_all`] and [`Options::time_passes`] ask for.
     pub log: String,
-    /// What each kernel needs, for AMDGPU. For NVPTX, that is settled only when the PTX is assembled.
-    pub kernels: Vec<KernelResources>,
+    /// What each kernel needs, if the output is AMDGPU code. For NVPTX, that is settled only when the PTX is assembled.
+    pub kernels: Option<Vec<KernelResources>>,
 }
 
 impl Compiler {

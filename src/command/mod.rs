@@ -53,12 +53,8 @@ fn compile(invocation: Invocation) -> Result<(), String> {
     // A log that nobody reads is no reason to withhold the output.
     let _ = io::stderr().write_all(output.log.as_bytes());
     if let Some(report) = invocation.resources {
-        if output.kernels.is_empty() {
-            let cause =
-                "--resources found no AMDGPU kernel; for PTX, ptxas chooses the registers, and `ptxas -v` reports them";
-            return Err(diagnostic::plain(&name, cause));
-        }
-        let text = report.of(&output.kernels);
+        let cause = "--resources is for AMDGPU code; for PTX, ptxas chooses the registers, and `ptxas -v` reports them";
+        let text = report.of(output.kernels.as_deref().ok_or_else(|| diagnostic::plain(&name, cause))?);
         match target.as_deref().is_some_and(|target| target.as_os_str() == STANDARD_STREAM) {
             true => _ = io::stderr().write_all(text.as_bytes()),
             false => write(Path::new(STANDARD_STREAM), text.as_bytes())?,

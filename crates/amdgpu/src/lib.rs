@@ -191,5 +191,5 @@ pub fn compile(module: &Module<'_>, settings: &Settings, hsa: bool) -> Result<Co
         || State { target: target.clone(), buffers: Buffers::default() },
         |fragments| emit::module::merge(module, &target, plan, fragments, settings.loadable, &mut kernels),
     )?;
-    Ok(Compiled { kernels, ..compiled })
+    Ok(Compiled { kernels: (!compiled.is_machine_ir).then_some(kernels), ..compiled })
 }

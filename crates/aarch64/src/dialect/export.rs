@@ -179,11 +179,6 @@ fn expand(e: &mut Export<'_>, probes: bool) -> bool {
         ORRWrs if is_allocated => {
             e.operands.push((Role::IMPLICIT | Role::DEF, physical(operands[0].physical(), Type::I64)));
         }
-        // llc would forward a copy past a statement that changes a reserved register.
-        pseudo::MOVE_SP if is_allocated && operands.iter().all(|operand| operand.as_physical() != Some(SP)) => {
-            e.opcode = "ADDXri".into();
-            e.operands.extend([number(0), number(0)]);
-        }
         // Our move down to a new top would touch each page on the way.
         pseudo::MOVE_SP if !(probes && operands[0] == Operand::physical_def(SP)) => e.opcode = "COPY".into(),
         // In a frame of dynamic size, LLVM would make room for arguments at each call, after we have stored them.

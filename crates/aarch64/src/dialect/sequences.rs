@@ -7,10 +7,11 @@
 use std::fmt::Write;
 
 use tercet_aarch64_isa::op::MRS;
+use tercet_aarch64_isa::reg::x;
 use tercet_ir::RmwOp;
 use tercet_mir::generic::INLINEASM;
 use tercet_mir::text::Export;
-use tercet_mir::{Function, Inst, Properties, Role, Stage};
+use tercet_mir::{Function, Inst, Operand, Properties, Role, Stage};
 use tercet_object::Target;
 
 use crate::abi::assembly::template;
@@ -39,7 +40,23 @@ pub fn export(e: &mut Export<'_>) -> bool {
     e.assembly(&text, if is_pinned { PINNED } else { 0 });
     let scratch = ["$x16", "$q31"].map(|name| (Role::IMPLICIT | Role::DEF | Role::EARLY_CLOBBER, name.into()));
     e.operands.extend(scratch.into_iter().filter(|_| !text.is_empty()));
+    if f.opcode(e.inst) == ASSEMBLY {
+        let role = Role::IMPLICIT | Role::DEF;
+        e.operands.extend(register_variables(f, e.inst, &text).map(|number| (role, format!("$x{number}"))));
+    }
     true
+}
+
+/// The reserved registers that a statement names and its block reads or writes, which llc must not move past it.
+fn register_variables(f: &Function, inst: Inst, text: &str) -> impl Iterator<Item = u16> {
+    let words = text.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let named =
+        words.filter_map(|word| word.strip_prefix(['x', 'w'])?.parse::<u16>().ok()).filter(|&number| number < 29);
+    named.filter(move |&number| {
+        let mut moves = f.insts(f.block_of(inst)).filter(|&other| f.opcode(other) == MOVE_SP);
+        let is_variable = |operand: &Operand| operand.as_physical() == Some(x(number));
+        moves.any(|other| f.operands(other).iter().any(is_variable))
+    })
 }
 
 fn text_of(f: &Function, inst: Inst) -> Option<String> {

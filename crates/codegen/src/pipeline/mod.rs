@@ -33,7 +33,7 @@ pub struct Compiled {
     /// What `-print-after-all` and `-time-passes` have to say.
     pub log: String,
     /// For a target that knows them.
-    pub kernels: Vec<crate::KernelResources>,
+    pub kernels: Option<Vec<crate::KernelResources>>,
 }
 
 /// The time spent under each name, in the order of first use.
@@ -92,7 +92,7 @@ pub fn compile<S>(
             bytes: course.schedule.list().into(),
             is_machine_ir: false,
             log: String::new(),
-            kernels: Vec::new(),
+            kernels: None,
         });
     }
     let globals = (0..).map(GlobalId).zip(&shared.module.globals);
@@ -132,7 +132,7 @@ pub fn compile<S>(
         all.times.lap("write-file", &mut clock);
         all.times.report(all.instructions, &mut log);
     }
-    Ok(Compiled { bytes, is_machine_ir, log, kernels: Vec::new() })
+    Ok(Compiled { bytes, is_machine_ir, log, kernels: None })
 }
 
 fn work<S>(
