@@ -156,6 +156,17 @@ const MOVES: &str = "  %x = load i32, ptr addrspace(1) %bits
 }
 ";
 
+/// The clocks, without the bits that a short kernel changes.
+const CLOCKS: &str = "  %cycles = call i64 @llvm.readcyclecounter()
+  %ticks = call i64 @llvm.readsteadycounter()
+  %first = insertelement <2 x i64> poison, i64 %cycles, i32 0
+  %both = insertelement <2 x i64> %first, i64 %ticks, i32 1
+  %coarse = lshr <2 x i64> %both, splat (i64 16)
+  store <2 x i64> %coarse, ptr addrspace(1) %out
+  ret void
+}
+";
+
 /// In waves of 32, the first reads what the second stores before the barrier. The other resource must stay apart.
 const WAVE_SYNC: &str = r#"  %size = call i32 @llvm.amdgcn.wavefrontsize()
   %others = udiv i32 63, %size
@@ -199,6 +210,10 @@ fn module(processor: &str) -> Result<Module> {
     }
     text += &(head("moves") + MOVES);
     kernels.push(("moves".into(), "moves between lanes, and rounded pairs".into()));
+    if processor.starts_with("gfx1") {
+        text += &(head("clocks") + CLOCKS);
+        kernels.push(("clocks".into(), "the clocks".into()));
+    }
     if processor != "gfx1201" {
         text += &(head("sync") + WAVE_SYNC);
         kernels.push(("sync".into(), "global wave sync".into()));

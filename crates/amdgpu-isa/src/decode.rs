@@ -8,7 +8,9 @@ use crate::layout::{
 };
 use crate::operand::{ACCUMULATOR, LITERAL};
 use crate::row::DUAL;
-use crate::{Encoding, Format, Generation, Instruction, Isa, Modifier, Operand, ROWS, Row, Traits, Type, reg};
+use crate::{
+    Encoding, Features, Format, Generation, Instruction, Isa, Modifier, Operand, ROWS, Row, Traits, Type, reg, scaled,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Decoded {
@@ -24,6 +26,14 @@ impl Isa {
     /// that the table does not know is never ignored.
     pub fn decode(self, bytes: &[u8]) -> Option<Decoded> {
         let word = bytes.iter().take(16).rev().fold(0, |word, &byte| word << 8 | u128::from(byte));
+        if self.supports(Features::CDNA4) && scaled::is_prefix(word as u64) {
+            let first = scaled::join(word as u64, self.decode(&bytes[8.min(bytes.len())..16.min(bytes.len())])?.first)?;
+            return bytes.starts_with(self.encode(&first)?.bytes()).then_some(Decoded {
+                first,
+                second: None,
+                length: 16,
+            });
+        }
         let mut frames = self.frames().filter(|frame| word as u64 & frame.mask == frame.bits & frame.mask);
         let (frame, first) = frames.find_map(|frame| Some((frame, self.read(frame, word)?)))?;
         let (second, code) = if frame.shape == Shape::DualFirst {

@@ -54,6 +54,11 @@ impl Isa {
     pub fn encode(self, instruction: &Instruction) -> Option<Code> {
         let row = instruction.row();
         let number = self.number(row)?;
+        if row.is(Traits::SCALED) {
+            let (prefix, plain) = crate::scaled::split(instruction)?;
+            let word = u128::from_le_bytes(self.encode(&plain)?.bytes) << 64 | u128::from(prefix);
+            return Some(Bits { word, length: 16, literal: None }.into());
+        }
         let (shape, number) = match instruction.encoding {
             Encoding::Plain if row.is(Traits::TYPED) => (Shape::Typed, number),
             Encoding::Plain if row.is(Traits::SAMPLES) && self.generation() == Generation::Gfx12 => {

@@ -100,6 +100,7 @@ pub enum Modifier {
     Unorm,
     D16,
     /// A byte for each of four words of an image's address after the first: how many registers are skipped before it.
+    /// Likewise for the second scale of a [`Traits::SCALED`] product.
     Gaps,
     /// The same for the next four.
     MoreGaps,

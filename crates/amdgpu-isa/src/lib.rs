@@ -29,6 +29,7 @@ mod parse;
 mod print;
 mod processor;
 mod row;
+mod scaled;
 mod wait;
 
 pub use decode::Decoded;

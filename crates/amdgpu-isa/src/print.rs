@@ -69,7 +69,10 @@ impl Display for Assembly<'_> {
         };
         for &slot in slots.iter().filter(|&&slot| self.isa.type_of(row, slot) != Type::None) {
             f.write_str(std::mem::replace(&mut separator, ", "))?;
-            self.modified_operand(f, slot)?;
+            match instruction.scales().filter(|_| slot == Src3 && row.is(Traits::SCALED)) {
+                Some([a, b]) => write!(f, "v{a}, v{b}")?,
+                None => self.modified_operand(f, slot)?,
+            }
         }
         match row.format {
             _ if row.is(Traits::IMMEDIATE) && !is_setreg => {
@@ -245,7 +248,10 @@ impl Assembly<'_> {
     fn alu_modifiers(&self, f: &mut Formatter<'_>) -> Result {
         let (instruction, row) = (self.instruction, self.instruction.row());
         Self::numbers(f, &[("bitop3", instruction[TruthTable])])?;
-        if row.format == Format::Packed {
+        if row.is(Traits::SCALED) {
+            self.list(f, "op_sel", OpSel, &Slot::SOURCES, false)?;
+            self.list(f, "op_sel_hi", OpSelHi, &Slot::SOURCES, true)?;
+        } else if row.format == Format::Packed {
             if row.is(Traits::SPARSE) {
                 Self::numbers(f, &[("index_key", instruction[OpSel])])?;
             } else {

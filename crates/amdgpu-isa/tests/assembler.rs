@@ -189,6 +189,7 @@ fn variations(isa: Isa, sample: Instruction) -> Vec<Instruction> {
         (Op::V_DOT4_I32_IU8, _) => all.push(sample.with(Neg, 3)),
         (Op::V_CVT_SCALEF32_F32_FP8, _) => all.extend([1, 2].map(|byte| sample.with(OpSel, byte))),
         _ if row.is(Traits::ANY_FORMAT) => {
+            all.extend([1, 2].map(|factor| sample.with(OpSel, factor).with(OpSelHi, 3 - factor).with(Gaps, 250)));
             all.extend([1, 2, 4].map(|format| sample.with(Cbsz, format).with(Blgp, 4 - format)))
         }
         _ if row.is(Traits::SPARSE) => {

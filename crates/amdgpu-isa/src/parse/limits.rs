@@ -17,6 +17,7 @@ impl Isa {
             let is_result = matches!(slot, Dst | Sdst);
             let (first, alignment) = match operand {
                 Operand::None | Operand::Scalar(reg::NULL) => continue,
+                _ if slot == Src3 && row.is(Traits::SCALED) => continue,
                 Operand::Scalar(first) => (first, width.next_power_of_two().min(4)),
                 Operand::Vector(_) | Operand::Accumulator(_) if kind.is_scalar() => {
                     return Err("an operand must be scalar".into());

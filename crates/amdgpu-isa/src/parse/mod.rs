@@ -113,6 +113,10 @@ impl Isa {
                 && (row.is_compare() || row.op == Op::V_CNDMASK_B32);
             if implies_vcc && next != Some(Operand::Scalar(reg::VCC)) {
                 instruction[slot] = Operand::Scalar(reg::VCC);
+            } else if row.is(Traits::SCALED) && slot == Src3 {
+                let first = self.read_scale(text)?;
+                text.expect(",")?;
+                instruction.set_scales([first, self.read_scale(text)?]);
             } else if row.format == Format::Smem && slot == Src1 && next.is_none() {
                 instruction[Modifier::Offset] = self.read_scalar_offset(text)?;
             } else {
@@ -127,6 +131,13 @@ impl Isa {
             instruction[Modifier::Immediate] = self.read_immediate(text, row.op)?;
         }
         Ok(widths)
+    }
+
+    fn read_scale(self, text: &mut Cursor) -> Result<u8> {
+        match self.read_register(text)?.map(|register| (register.operand, register.width)) {
+            Some((Operand::Vector(number), 1)) => Ok(number),
+            _ => text.expected("a VGPR"),
+        }
     }
 
     /// In bytes. It may be left out, and before gfx8 it is written in words.

@@ -146,7 +146,7 @@ fn sdwa_modifier(name: &str, text: &mut Cursor) -> Result<Found> {
 
 /// A modifier of VOP3, VOP3P or MFMA.
 fn long_modifier(name: &str, text: &mut Cursor, instruction: &Instruction) -> Result<Found> {
-    let is_packed = instruction.row().format == Format::Packed;
+    let is_packed = instruction.row().format == Format::Packed || instruction.row().is(Traits::SCALED);
     let (modifier, slots): (_, &[Slot]) = match name {
         "cbsz" => return Ok(Some((Cbsz, text.number(0..=7)?))),
         "abid" => return Ok(Some((Abid, text.number(0..=15)?))),

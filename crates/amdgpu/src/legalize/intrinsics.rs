@@ -9,7 +9,7 @@ use tercet_mir::generic::*;
 use tercet_mir::{Memory, Reg, ops};
 
 use super::intrinsic_table::{Kind, kind};
-use super::{across_lanes, buffer, direct, image, math, matrix, wrap};
+use super::{across_lanes, buffer, clock, direct, image, math, matrix, wrap};
 use crate::Amdgpu;
 use crate::abi::inputs::{Input, item_id};
 use crate::abi::{self, Words, from_words, to_words};
@@ -128,6 +128,9 @@ pub fn lower(
         Kind::Convergent(op) => return direct::lower(t, subtarget, call(G_CONVERGENT, op, &[])),
         Kind::Effect(Op::S_BARRIER_SIGNAL) if constant(t, &arguments[0])? != WORK_GROUP => {
             return unsupported("a barrier other than the work-group's");
+        }
+        Kind::Effect(op @ (Op::S_MEMTIME | Op::S_MEMREALTIME)) if subtarget.generation() >= Generation::Gfx11 => {
+            clock::read(t, subtarget, op)
         }
         Kind::Effect(op) => return direct::lower(t, subtarget, call(G_EFFECT, op, &[])),
         Kind::Input(Input::Arguments) if !kernel => t.f.constant(Type::I64, 0),

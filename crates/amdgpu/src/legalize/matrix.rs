@@ -2,12 +2,12 @@
 
 use smallvec::SmallVec;
 use tercet_amdgpu_isa::{Encoding, Format, Generation, Instruction, Modifier, Op, ROWS, Slot, Traits};
-use tercet_codegen::{Parts, Passed, Translator, unsupported};
+use tercet_codegen::{Parts, Passed, Translator};
 use tercet_ir::{Result, Type};
 use tercet_mir::generic::{REG_SEQUENCE, REG_SPLIT};
 use tercet_mir::{Operand, Reg};
 
-use super::intrinsics::{constant, exact_words, from_exact_words, join, require, split, tuple_type, wrong_types};
+use super::intrinsics::{constant, exact_words, from_exact_words, join, require, split, tuple_type, word, wrong_types};
 use super::wrap;
 use crate::instruction::{Modifiers, Operands, opcode};
 use crate::pseudo::G_CONVERGENT;
@@ -20,15 +20,19 @@ pub fn named(name: &str) -> Option<Op> {
     fn letters(name: &str) -> impl Iterator<Item = u8> {
         name.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_uppercase())
     }
-    ROWS.iter().find(|row| row.is(Traits::MATRIX) && letters(&row.name()[1..]).eq(letters(&name))).map(|row| row.op)
+    ROWS.iter()
+        .find(|row| row.is(Traits::MATRIX) && !row.is(Traits::SCALED) && letters(&row.name()[1..]).eq(letters(&name)))
+        .map(|row| row.op)
 }
 
 fn modifiers(subtarget: &Subtarget, op: Op, controls: &[i32]) -> Result<Modifiers> {
     use Modifier::*;
     let row = op.row();
     Ok(match (row.format, controls) {
-        (Format::Matrix, &[first, second, _, 0, _, 0]) if row.is(Traits::ANY_FORMAT) && first.max(second) < 5 => {
-            Modifiers::from_slice(&[(Cbsz, first & 7), (Blgp, second & 7)])
+        (Format::Matrix, &[first, second, a_byte, b_byte]) if row.is(Traits::ANY_FORMAT) && first.max(second) < 5 => {
+            let bits = |at: i32| a_byte >> at & 1 | (b_byte >> at & 1) << 1;
+            let bytes = [(OpSel, bits(0)), (OpSelHi, bits(1))].into_iter().filter(|_| row.is(Traits::SCALED));
+            [(Cbsz, first & 7), (Blgp, second & 7)].into_iter().chain(bytes).collect()
         }
         (Format::Matrix, &[cbsz, abid]) if row.is(Traits::SPARSE) => {
             Modifiers::from_slice(&[(Cbsz, cbsz & 7), (Abid, abid & 15)])
@@ -54,20 +58,23 @@ pub fn lower(
 ) -> Result<Parts> {
     require(subtarget, op)?;
     let (row, mut values, mut controls) = (op.row(), SmallVec::<[&Passed; 4]>::new(), Vec::new());
+    let mut scales = SmallVec::<[Reg; 2]>::new();
     let count = 3 + usize::from(row.is(Traits::SPARSE));
     for argument in arguments {
         if argument.ty != Type::I1 && values.len() < count {
             values.push(argument);
-        } else if row.is(Traits::ANY_FORMAT) && matches!(controls.len(), 3 | 5) && constant(t, argument).ok() != Some(0)
-        {
-            return unsupported("a matrix product with scales");
+        } else if row.is(Traits::ANY_FORMAT) && scales.len() < 2 && controls.len() == 3 + scales.len() {
+            scales.push(word(t, argument)?);
         } else {
             controls.push(constant(t, argument)?);
         }
     }
-    if values.len() < count || values[2].ty != result {
+    if values.len() < count || values[2].ty != result || row.is(Traits::ANY_FORMAT) && scales.len() != 2 {
         return wrong_types();
     }
+    // Two constant zeros stand for no scales.
+    let scaled = op.scaled().filter(|_| scales.iter().any(|&scale| t.f.constant_value(scale) != Some(0)));
+    let op = scaled.unwrap_or(op);
     let (modifiers, mut encoded) = (modifiers(subtarget, op, &controls)?, Instruction::new(op, Encoding::Plain, &[]));
     modifiers.iter().for_each(|&(modifier, value)| encoded[modifier] = value);
     // A sparse product has the positions as its third source, and then what it adds to.
@@ -92,6 +99,7 @@ pub fn lower(
             },
         });
     }
+    sources.extend(scaled.map(|_| join(t, &scales)));
     let product =
         wrap(t.f, G_CONVERGENT, opcode(op, Encoding::Plain), Some(t.f.ty(sources[count - 1])), &sources, &modifiers);
     match result {

@@ -4,6 +4,7 @@
 
 mod across_lanes;
 mod buffer;
+mod clock;
 mod convert;
 mod direct;
 mod divide;

@@ -3,12 +3,12 @@
 //! An instruction's name gives its shape and its types, and these give the place of each element. The sum is taken in
 //! double precision and rounded once. All lanes take part, whatever `exec` is.
 
-use tercet_amdgpu_isa::Modifier::{Abid, Blgp, Cbsz, Clamp, Neg, NegHi, OpSel};
+use tercet_amdgpu_isa::Modifier::{Abid, Blgp, Cbsz, Clamp, Neg, NegHi, OpSel, OpSelHi};
 use tercet_amdgpu_isa::Slot::{self, Dst, Src0, Src1, Src2};
 use tercet_amdgpu_isa::{Features, Generation, Instruction, Isa, Traits, Type};
 
 use super::element::Element;
-use super::step::register;
+use super::step::{VGPRS, register};
 use super::wave::Wave;
 use super::{Result, truncate};
 use crate::float::{E2M1, E2M3, E3M2, E4M3, E5M2, F32, F64};
@@ -205,6 +205,16 @@ impl Wave<'_> {
         truncate(both >> (at % 32), width)
     }
 
+    /// Each lane has a power of two for 32 elements of a row of A, and one for as many of a column of B.
+    fn scale(&self, instruction: &Instruction, slot: Slot, lane: usize) -> f64 {
+        let Some(registers) = instruction.scales() else { return 1.0 };
+        let byte = usize::from(instruction.flag(OpSel, slot)) + 2 * usize::from(instruction.flag(OpSelHi, slot));
+        match self.word(VGPRS + u32::from(registers[usize::from(slot == Src1)]), lane).to_le_bytes()[byte] {
+            u8::MAX => f64::NAN,
+            exponent => 2f64.powi(i32::from(exponent) - 127),
+        }
+    }
+
     /// A's rows or B's columns, block after block.
     fn factor(&self, instruction: &Instruction, product: &Product, slot: Slot) -> Vec<f64> {
         let element = product.factors[usize::from(slot == Src1)];
@@ -232,7 +242,7 @@ impl Wave<'_> {
                         (item / 4 * 2..).take(2).filter(|stored| places as usize >> (2 * stored) & 3 == item % 4);
                     stored.map(|stored| value((lane, stored))).sum()
                 }
-                (_, place) => value(place),
+                (_, place) => value(place) * self.scale(instruction, slot, index + product.side * (k / 32)),
             }));
         }
         values

@@ -13,6 +13,14 @@ use crate::float::{F32, Rounding};
 const DEALLOCATE_VGPRS: u16 = 3;
 const GROUP_BARRIER: u16 = u16::MAX;
 
+const GET_REALTIME: u16 = 0x83;
+/// The hardware register with the count's low word. On gfx12 the next has the high one.
+const CYCLES: u16 = 29;
+/// The clocks start with bits in both words, so that a mixed-up reading shows.
+const FIRST_CYCLE: u64 = 0x12_3456_0000;
+const FIRST_TICK: u64 = 0x65_4321_0000;
+const CYCLES_PER_TICK: u64 = 16;
+
 impl Wave<'_> {
     pub fn scalar(&mut self, step: &Step) -> Result<()> {
         let (instruction, function) = &step.parts[0];
@@ -72,6 +80,16 @@ impl Wave<'_> {
             Op::S_WAITCNT_LGKMCNT => self.wait(WaitCounts { lgkm: immediate as u8, ..counts }),
             Op::S_ROUND_MODE => self.mode = self.mode & !0xf | u32::from(immediate & 15),
             Op::S_DENORM_MODE => self.mode = self.mode & !0xf0 | u32::from(immediate & 15) << 4,
+            Op::S_SENDMSG_RTN_B64 if immediate == GET_REALTIME => {
+                self.write(instruction[Dst], Type::U64, 0, FIRST_TICK + self.clock.now / CYCLES_PER_TICK);
+                self.enqueue(step, Queue::Scalar, &step.writes);
+            }
+            Op::S_GETREG_B32 if self.counts_cycles(immediate) => {
+                let shift = if immediate % 64 == CYCLES { 0 } else { 32 };
+                let word = truncate((FIRST_CYCLE + self.clock.now) >> shift, 32);
+                let field = truncate(word >> (immediate >> 6 & 31), u32::from(immediate >> 11) + 1);
+                self.write(instruction[Dst], Type::U32, 0, field);
+            }
             Op::S_GETREG_B32 => {
                 let (register, at, mask) = self.hardware_field(immediate)?;
                 let value = (*register & mask) >> at;
@@ -115,6 +133,12 @@ impl Wave<'_> {
         };
         let at = u32::from(immediate >> 6 & 31);
         Ok((register, at, (truncate(u64::MAX, u32::from(immediate >> 11) + 1) << at) as u32))
+    }
+
+    fn counts_cycles(&self, immediate: u16) -> bool {
+        let generation = self.isa.generation();
+        immediate % 64 == CYCLES && generation >= Generation::Gfx11
+            || immediate % 64 == CYCLES + 1 && generation >= Generation::Gfx12
     }
 
     /// A barrier is met in two steps: the wave says that it has arrived, and then waits for the others.

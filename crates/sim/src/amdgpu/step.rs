@@ -86,8 +86,13 @@ impl Step {
         let row = instruction.row();
         for slot in Slot::ALL {
             let Some(first) = register(instruction[slot]) else { continue };
-            if row.format == Format::Image && slot == Slot::Src0 {
-                let words = instruction.image_address().map(|number| VGPRS + u32::from(number));
+            let scattered: Vec<u8> = match slot {
+                Slot::Src0 if row.format == Format::Image => instruction.image_address().collect(),
+                Slot::Src3 if row.is(Traits::SCALED) => instruction.scales().into_iter().flatten().collect(),
+                _ => Vec::new(),
+            };
+            if !scattered.is_empty() {
+                let words = scattered.into_iter().map(|number| VGPRS + u32::from(number));
                 self.reads.extend(words.map(|word| Span { registers: word..word + 1, halves: 0..2, slot: Some(slot) }));
                 continue;
             }
