@@ -175,3 +175,39 @@ def test_attention(on_gpu, processor, level):
         np.testing.assert_allclose(out, expected, rtol=2e-3, atol=1e-3)
 
     on_gpu(check)
+
+
+@triton.jit
+def scaled_product(left, left_scales, right, right_scales, out, SIDE: tl.constexpr, DEEP: tl.constexpr):
+    sides, zs, blocks = tl.arange(0, SIDE), tl.arange(0, DEEP), tl.arange(0, DEEP // 32)
+    scales = sides[:, None] * (DEEP // 32) + blocks[None, :]
+    a = tl.load(left + (sides[:, None] * DEEP + zs[None, :]))
+    b = tl.load(right + (zs[:, None] * SIDE + sides[None, :]))
+    sums = tl.dot_scaled(a, tl.load(left_scales + scales), "e5m2", b, tl.load(right_scales + scales), "e5m2")
+    tl.store(out + (sides[:, None] * SIDE + sides[None, :]), sums)
+
+
+@pytest.mark.parametrize("processor", ["gfx950"])
+@pytest.mark.parametrize("side", [16, 64])
+def test_matmul_with_scales(on_gpu, processor, side):
+    def check(gpu):
+        random, depth = np.random.default_rng(5), 256
+        left, right = random.integers(-4, 5, (side, depth)), random.integers(-4, 5, (depth, side))
+        powers = random.integers(-2, 3, (2, side, depth // 32))
+        # An e5m2 is the high byte of a half.
+        a, b = (np.uint8(np.float16(factor).view(np.uint16) >> 8) for factor in (left, right))
+        out = np.zeros((side, side), np.float32)
+        launch(
+            gpu,
+            scaled_product,
+            [1],
+            [a, np.uint8(powers[0] + 127), b, np.uint8(powers[1] + 127), out],
+            {"SIDE": side, "DEEP": depth},
+            types={"left": "fp8e5", "right": "fp8e5", "left_scales": "u8", "right_scales": "u8"},
+            options={"num_warps": 2},
+            uses="amdgcn.mfma.scale",
+        )
+        scales = np.repeat(2.0**powers, 32, axis=2)
+        np.testing.assert_array_equal(out, (left * scales[0]) @ (right * scales[1].T))
+
+    on_gpu(check)
