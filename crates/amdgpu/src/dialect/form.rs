@@ -390,6 +390,6 @@ fn saturates(row: &Row) -> bool {
     match words[1] {
         "ADD" | "SUB" | "SUBREV" => words[2] != "LSHL",
         "MUL" => words[2] != "HI" && row.name().ends_with("24"),
-        verb => ["ADDC", "SUBB", "SUBBREV", "MAD", "SAD", "MSAD"].contains(&verb),
+        verb => ["ADDC", "SUBB", "SUBBREV", "MAD", "SAD", "MSAD", "QSAD", "MQSAD"].contains(&verb),
     }
 }
