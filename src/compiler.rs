@@ -18,6 +18,7 @@ pub struct Compiler {
     options: Options,
 }
 
+/// What comes of one module.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Output {
@@ -30,23 +31,25 @@ pub struct Output {
 }
 
 impl Compiler {
+    /// This costs nothing: the options are checked against each module that is compiled.
     pub fn new(options: Options) -> Self {
         Self { options }
     }
 
     /// Compiles one module of LLVM IR, as text or as bitcode, or a file of machine IR.
+    ///
+    /// A panic inside tercet, on any of its threads, comes back as an error that starts with `internal error`.
     pub fn compile(&self, input: &[u8]) -> Result<Output, Error> {
-        match self.options.language.unwrap_or_else(|| Language::of(input)) {
+        Error::catch(input, || match self.options.language.unwrap_or_else(|| Language::of(input)) {
             Language::Ir => self.run(input, self.steps()),
             Language::Mir => self.resume(input),
-        }
-        .map_err(Error)
+        })
     }
 
     /// A table of the passes of the target that the options name.
     pub fn list_passes(&self) -> Result<String, Error> {
         let compiler = Self::new(Options { file_type: FileType::Assembly, ..self.options.clone() });
-        let output = compiler.run(b"", Steps { list: true, ..Steps::default() }).map_err(Error)?;
+        let output = Error::catch(b"", || compiler.run(b"", Steps { list: true, ..Steps::default() }))?;
         Ok(String::from_utf8_lossy(&output.bytes).into())
     }
 
@@ -70,14 +73,7 @@ impl Compiler {
         if settings.cpu.is_empty() {
             settings.cpu = implied_processor(&self.triple(&module)).unwrap_or_default();
         }
-        let compiled = match Architecture::choose(&self.options, &module.triple)? {
-            Architecture::AArch64 if settings.loadable => {
-                return Err(tercet_ir::Error::new("-filetype=hsaco is for AMDGPU; use -filetype=obj"));
-            }
-            Architecture::AArch64 => tercet_aarch64::compile(&module, &settings)?,
-            Architecture::Amdgpu { hsa } => tercet_amdgpu::compile(&module, &settings, hsa)?,
-            Architecture::Nvptx { opencl, .. } => tercet_nvptx::compile(&module, &settings, opencl)?,
-        };
+        let compiled = Architecture::choose(&self.options, &module.triple)?.compile(&module, &settings)?;
         let bytes = match self.options.file_type {
             FileType::Null => Vec::new(),
             _ if compiled.is_machine_ir => {

@@ -10,10 +10,18 @@
 //! # Ok::<(), tercet::Error>(())
 //! ```
 //!
+//! The cargo features `aarch64`, `amdgpu` and `nvptx` each bring one target, and are all on by default.
+//!
 //! This crate is the whole public interface. The `tercet-*` crates that it depends on are internal, and may change.
+
+#![warn(missing_docs)]
+
+#[cfg(not(any(feature = "aarch64", feature = "amdgpu", feature = "nvptx")))]
+compile_error!("tercet needs a target: turn on one of the features aarch64, amdgpu and nvptx");
 
 mod compiler;
 mod error;
+mod named_options;
 mod options;
 mod triple;
 

@@ -2,22 +2,29 @@
 
 use std::num::NonZeroUsize;
 
-/// How hard to optimize. `O1` to `O3` are the same.
+/// How hard to optimize.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OptLevel {
+    /// Quick code, for debugging.
     O0,
+    /// As `O2`.
     O1,
+    /// Optimized code.
     #[default]
     O2,
+    /// As `O2`.
     O3,
 }
 
+/// What the output is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FileType {
+    /// Assembly text, or PTX.
     #[default]
     Assembly,
+    /// A relocatable ELF object.
     Object,
     /// Compile, and keep nothing.
     Null,
@@ -25,10 +32,13 @@ pub enum FileType {
     Hsaco,
 }
 
+/// Where the code may be loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Relocation {
+    /// For a program at a fixed address.
     Static,
+    /// Position-independent code.
     Pic,
 }
 
@@ -36,11 +46,15 @@ pub enum Relocation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum FramePointer {
+    /// Only those that need one.
     None,
+    /// Those that make calls, too.
     NonLeaf,
+    /// Every function.
     All,
 }
 
+/// What the input is written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Language {
@@ -60,7 +74,9 @@ impl Language {
 /// A place in the target's list of passes, by a pass's name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Point {
+    /// Just before the pass.
     Before(String),
+    /// Just after the pass.
     After(String),
 }
 
@@ -72,10 +88,13 @@ pub struct Options {
     pub triple: Option<String>,
     /// Takes the place of the triple's architecture.
     pub arch: Option<String>,
+    /// The processor, such as `neoverse-n1`, `sm_90` or `gfx942`.
     pub cpu: Option<String>,
     /// Each with its sign, such as `+lse`.
     pub features: Vec<String>,
+    /// `O2` by default.
     pub level: OptLevel,
+    /// Assembly text by default.
     pub file_type: FileType,
     /// Static if none is given.
     pub relocation: Option<Relocation>,

@@ -36,7 +36,8 @@ fn main() -> Result<ExitCode> {
     let mut trials = Vec::new();
     for (base, folder) in [("tests/cases", ""), ("", "examples")] {
         let base = Path::new(ROOT).join(base);
-        for path in files_under(&base.join(folder))? {
+        let is_module = |path: &PathBuf| folder.is_empty() || path.extension().is_some_and(|found| found == "ll");
+        for path in files_under(&base.join(folder))?.into_iter().filter(is_module) {
             trials.extend(file::trials(&path.strip_prefix(&base)?.to_string_lossy(), &path));
         }
     }

@@ -24,6 +24,23 @@ pub struct KernelResources {
     pub limited_by: OccupancyLimit,
 }
 
+impl KernelResources {
+    /// Each count, under the name of its field. Later releases may add some.
+    pub fn counts(&self) -> impl Iterator<Item = (&'static str, u64)> + use<> {
+        [
+            ("vgprs", self.vgprs.into()),
+            ("agprs", self.agprs.into()),
+            ("sgprs", self.sgprs.into()),
+            ("vgpr_spills", self.vgpr_spills.into()),
+            ("sgpr_spills", self.sgpr_spills.into()),
+            ("lds_bytes", self.lds_bytes.into()),
+            ("scratch_bytes", self.scratch_bytes),
+            ("occupancy", self.occupancy.into()),
+        ]
+        .into_iter()
+    }
+}
+
 /// What keeps more waves from fitting.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -34,4 +51,16 @@ pub enum OccupancyLimit {
     Vgprs,
     Sgprs,
     Lds,
+}
+
+impl OccupancyLimit {
+    /// The variant's name, in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hardware => "hardware",
+            Self::Vgprs => "vgprs",
+            Self::Sgprs => "sgprs",
+            Self::Lds => "lds",
+        }
+    }
 }
