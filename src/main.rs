@@ -2,16 +2,10 @@
 
 mod command;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match command::run(std::env::args_os().skip(1)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(diagnostic) => {
-            // If this fails too, the exit status is all that is left to say it with.
-            let _ = io::stderr().write_all(diagnostic.as_bytes());
-            ExitCode::FAILURE
-        }
-    }
+    let errors = command::run(std::env::args_os().skip(1));
+    errors.iter().for_each(|error| tercet_host::diagnostic::show(error));
+    if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

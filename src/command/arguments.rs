@@ -1,9 +1,11 @@
 //! From the words of a command line to what they ask for.
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use tercet::{FileType, Options};
+use tercet_host::response;
 
 use super::flags::{FLAGS, Flag, Takes};
 use super::resources::Report;
@@ -15,6 +17,7 @@ pub enum Task {
     Compile,
     ListPasses,
     Help,
+    HelpWithAllFlags,
     Version,
 }
 
@@ -24,7 +27,8 @@ pub struct Invocation {
     pub options: Options,
     pub output: Option<PathBuf>,
     pub resources: Option<Report>,
-    input: Option<PathBuf>,
+    /// At least one.
+    pub inputs: Vec<PathBuf>,
 }
 
 impl Invocation {
@@ -34,33 +38,52 @@ impl Invocation {
         let mut flags_ended = false;
         while let Some(argument) = arguments.next() {
             if flags_ended || !matches!(argument.as_encoded_bytes(), [b'-', _, ..]) {
-                invocation.set_input(argument.into())?;
+                invocation.inputs.push(argument.into());
             } else if argument == "--" {
                 flags_ended = true;
             } else {
-                let (name, attached) = split_flag(utf8(&argument)?);
+                let (name, attached) = split_flag(&argument)?;
                 let Some(flag) = FLAGS.iter().find(|flag| flag.name == name) else {
                     let next = || arguments.next().map(|word| word.to_string_lossy().into_owned());
+                    let attached = attached.as_deref().map(utf8).transpose()?;
                     llc_flags::check(name, attached, next).unwrap_or_else(|| Err(unknown_flag(&argument, name)))?;
                     continue;
                 };
                 let value = match flag.takes {
-                    Takes::Switch(_) => Some(attached.unwrap_or("true").into()),
-                    Takes::Optional(words, _) => Some(attached.unwrap_or(words[0]).into()),
-                    _ => attached.map(OsString::from).or_else(|| arguments.next()),
+                    Takes::Switch(_) => attached.or(Some("true".into())),
+                    Takes::Optional(words, _) => attached.or(Some(words[0].into())),
+                    _ => attached.or_else(|| arguments.next()),
                 };
                 invocation
                     .apply(flag, value.ok_or_else(|| format!("-{} needs a value: {}", flag.name, flag.usage()))?)?;
             }
         }
+        match invocation.inputs.len() {
+            0 => invocation.inputs.push(STANDARD_STREAM.into()),
+            1 => {}
+            _ => invocation.check_outputs()?,
+        }
         Ok(invocation)
     }
 
-    fn set_input(&mut self, path: PathBuf) -> Result<(), String> {
-        if let Some(first) = &self.input {
-            return Err(format!("there can be only one input, but both {first:?} and {path:?} are given"));
+    /// Each of several inputs needs an output of its own.
+    fn check_outputs(&self) -> Result<(), String> {
+        if self.output.is_some() {
+            return Err(
+                "-o names one file, but there are several inputs; without it, each output lies beside its input".into(),
+            );
         }
-        self.input = Some(path);
+        let mut writers = HashMap::new();
+        for source in &self.inputs {
+            if source.as_os_str() == STANDARD_STREAM {
+                return Err("standard input cannot be one of several inputs".into());
+            }
+            if let Some(target) = self.target(source)
+                && let Some(other) = writers.insert(target.clone(), source)
+            {
+                return Err(format!("both {other:?} and {source:?} would be compiled to {target:?}"));
+            }
+        }
         Ok(())
     }
 
@@ -84,13 +107,8 @@ impl Invocation {
         Ok(())
     }
 
-    pub fn source(&self) -> &Path {
-        self.input.as_deref().unwrap_or(Path::new(STANDARD_STREAM))
-    }
-
     /// Where the output goes, if anywhere. As with llc, it lies beside the input, whose extension it replaces.
-    pub fn target(&self) -> Option<PathBuf> {
-        let source = self.source();
+    pub fn target(&self, source: &Path) -> Option<PathBuf> {
         let extension = match self.options.file_type {
             _ if self.output.is_some() => return self.output.clone(),
             FileType::Null => return None,
@@ -108,18 +126,20 @@ impl Invocation {
 }
 
 fn utf8(text: &OsStr) -> Result<&str, String> {
-    text.to_str().ok_or_else(|| format!("{text:?} is not UTF-8, which only a file's name on its own may fail to be"))
+    text.to_str().ok_or_else(|| format!("{text:?} is not UTF-8, which only a file's name may fail to be"))
 }
 
 /// A flag's name, and any value that it holds too.
-fn split_flag(argument: &str) -> (&str, Option<&str>) {
-    let text = argument.strip_prefix("--").unwrap_or(&argument[1..]);
-    match (text.split_once('='), text.as_bytes()) {
-        (Some((name, value)), _) => (name, Some(value)),
+fn split_flag(argument: &OsStr) -> Result<(&str, Option<OsString>), String> {
+    let bytes = argument.as_encoded_bytes();
+    let text = bytes.strip_prefix(b"--").unwrap_or(&bytes[1..]);
+    let (name, value) = match (text.iter().position(|&byte| byte == b'='), text) {
+        (Some(equals), _) => (&text[..equals], Some(&text[equals + 1..])),
         (None, [b'O', _] | [b'O' | b'j', b'0'..=b'9', ..]) => (&text[..1], Some(&text[1..])),
-        (None, b"h") => ("help", None),
+        (None, b"h") => (&b"help"[..], None),
         (None, _) => (text, None),
-    }
+    };
+    Ok((str::from_utf8(name).or_else(|_| utf8(argument))?, value.map(response::word)))
 }
 
 fn unknown_flag(argument: &OsStr, name: &str) -> String {
@@ -130,7 +150,7 @@ fn unknown_flag(argument: &OsStr, name: &str) -> String {
     });
     match distances.filter(|(distance, known, _)| *distance <= (known.len() + 1) / 3).min_by_key(|found| found.0) {
         Some((.., usage)) => format!("unknown flag {argument:?}; did you mean {usage}?"),
-        None => format!("unknown flag {argument:?}; --help lists the flags"),
+        None => format!("unknown flag {argument:?}; --help-all lists the flags"),
     }
 }
 
@@ -187,7 +207,7 @@ mod tests {
     fn takes_the_flags_that_change_nothing() {
         let run =
             parse("-global-isel -global-isel-abort=1 -regalloc fast -code-model small -emulated-tls=0 -addrsig a");
-        assert_eq!((&run.options, run.source()), (&Options::default(), Path::new("a")));
+        assert_eq!((&run.options, &*run.inputs[0]), (&Options::default(), Path::new("a")));
         assert_eq!(parse("-run-pass=a,1,b -run-pass c").options.run_passes, ["a,1", "b", "c"]);
     }
 
@@ -196,7 +216,7 @@ mod tests {
         for (value, on) in [("true", true), ("1", true), ("false", false), ("0", false)] {
             assert_eq!(parse(&format!("-data-sections -data-sections={value}")).options.data_sections, on);
         }
-        assert_eq!(parse("-data-sections false").source(), Path::new("false"));
+        assert_eq!(parse("-data-sections false").inputs, [Path::new("false")]);
     }
 
     #[test]
@@ -214,7 +234,8 @@ mod tests {
             ("a.ll -filetype=null -o b", Some("b")),
             ("-- -a.ll", Some("-a.s")),
         ] {
-            assert_eq!(parse(line).target().as_deref(), target.map(Path::new), "{line}");
+            let run = parse(line);
+            assert_eq!(run.target(&run.inputs[0]).as_deref(), target.map(Path::new), "{line}");
         }
     }
 
@@ -223,19 +244,20 @@ mod tests {
         for (line, message) in [
             ("-mtripel=x", r#"unknown flag "-mtripel=x"; did you mean -mtriple=<triple>?"#),
             ("--verify", r#"unknown flag "--verify"; did you mean -verify-machineinstrs?"#),
-            ("-go-faster", r#"unknown flag "-go-faster"; --help lists the flags"#),
+            ("-go-faster", r#"unknown flag "-go-faster"; --help-all lists the flags"#),
             ("-globl-isel", r#"unknown flag "-globl-isel"; did you mean -global-isel?"#),
             ("-code-model large", "-code-model=large is not supported; tercet works as with -code-model=small"),
             ("-emulated-tls", "-emulated-tls=true is not supported; tercet works as with -emulated-tls=false"),
             ("-load=x.so", "-load is not supported"),
             ("-regalloc", "-regalloc needs a value"),
-            ("-é", r#"unknown flag "-é"; --help lists the flags"#),
+            ("-é", r#"unknown flag "-é"; --help-all lists the flags"#),
             ("-Os", r#"-O takes one of 0, 1, 2, 3, not "s""#),
             ("-filetype=exe", r#"-filetype takes one of asm, obj, null, hsaco, not "exe""#),
             ("-j many", r#"-j takes a whole number, not "many""#),
             ("-time-passes=yes", r#"-time-passes takes true, false, 1 or 0, not "yes""#),
             ("-o", "-o needs a value: -o <file>"),
-            ("a b", r#"there can be only one input, but both "a" and "b" are given"#),
+            ("a.ll a.bc", r#"both "a.ll" and "a.bc" would be compiled to "a.s""#),
+            ("a -", "standard input cannot be one of several inputs"),
         ] {
             assert_eq!(try_parse(line).err().as_deref(), Some(message));
         }

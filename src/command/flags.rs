@@ -1,4 +1,4 @@
-//! The table of flags, from which both parsing and `--help` follow.
+//! The table of flags, from which both parsing and `--help-all` follow.
 
 use std::ffi::OsString;
 
@@ -94,7 +94,7 @@ pub const FLAGS: &[Flag] = &[
     ),
     flag(
         "j",
-        "how many threads compile, also as -j4 (default, or 0: one for each core)",
+        "how many threads compile, also as -j4 (default, or 0: one for each core or free job)",
         Count(|run, count| run.options.threads = count.try_into().ok()),
     ),
     flag("verify-machineinstrs", "check the machine IR after each pass", Switch(|run, on| run.options.verify = on)),
@@ -150,7 +150,16 @@ pub const FLAGS: &[Flag] = &[
     ),
     flag("time-passes", "print the time that each pass takes", Switch(|run, on| run.options.time_passes = on)),
     flag("version", "print the version", Switch(|run, on| run.task = if on { Task::Version } else { run.task })),
-    flag("help", "print this text, also as -h", Switch(|run, on| run.task = if on { Task::Help } else { run.task })),
+    flag(
+        "help",
+        "print the usual flags, also as -h",
+        Switch(|run, on| run.task = if on { Task::Help } else { run.task }),
+    ),
+    flag(
+        "help-all",
+        "print all flags",
+        Switch(|run, on| run.task = if on { Task::HelpWithAllFlags } else { run.task }),
+    ),
 ];
 
 /// Build systems pass an empty value for one that is not set.
@@ -177,7 +186,7 @@ impl Flag {
     pub fn usage(&self) -> String {
         let name = self.name;
         match self.takes {
-            Optional(words, _) => format!("[={}]", words.join("|")),
+            Optional(words, _) => format!("-{name}[={}]", words.join("|")),
             Switch(_) => format!("-{name}"),
             Choice(words, _) => format!("-{name}={}", words.join("|")),
             Text(placeholder, _) => format!("-{name}=<{placeholder}>"),
@@ -187,12 +196,14 @@ impl Flag {
     }
 }
 
-pub fn help() -> String {
+pub const SHORT_HELP: &str = include_str!("help.txt");
+
+pub fn long_help() -> String {
     let width = FLAGS.iter().map(|flag| flag.usage().len()).max().unwrap_or(0);
     let rows: String = FLAGS.iter().map(|flag| format!("  {:width$}  {}\n", flag.usage(), flag.help)).collect();
     format!(
         "Compiles LLVM IR, as text or bitcode, or machine IR, and takes llc's command line.\n\n\
-         Usage: tercet [flags] [input]\n\n\
+         Usage: tercet [flags] [inputs]\n\n\
          With no input, or with -, it reads standard input and writes standard output.\n\
          A flag takes one dash or two, and its value after = or a space. @file stands for the words in a file.\n\
          llc's flags that only tune its own passes are accepted, and do nothing.\n\n{rows}"

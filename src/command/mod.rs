@@ -1,66 +1,94 @@
-//! Reads the arguments and the input, compiles, and writes the output.
+//! Reads the arguments and the inputs, compiles, and writes the outputs.
 
 mod arguments;
-mod diagnostic;
 mod flags;
 mod heap;
 mod llc_flags;
-mod output;
 mod resources;
-mod response;
+mod threads;
 
 use std::ffi::OsString;
 use std::fs;
 use std::io::{self, Read, Write};
+use std::num::NonZeroUsize;
 use std::panic;
 use std::path::Path;
 
 use tercet::{Compiler, Language};
+use tercet_host::progress::Progress;
+use tercet_host::{diagnostic, output, response};
 
 use arguments::{Invocation, Task};
 
 /// The name that stands for standard input or output.
 const STANDARD_STREAM: &str = "-";
 
-/// The error is the whole text for standard error.
-pub fn run(arguments: impl Iterator<Item = OsString>) -> Result<(), String> {
-    let invocation = response::expand(arguments).and_then(|arguments| Invocation::parse(arguments.into_iter()));
-    let invocation = invocation.map_err(|message| diagnostic::plain("tercet", &message))?;
-    let standard_output = Path::new(STANDARD_STREAM);
-    match invocation.task {
-        Task::Compile => compile(invocation),
-        Task::ListPasses => {
-            let list = Compiler::new(invocation.options).list_passes();
-            write(standard_output, list.map_err(|error| diagnostic::plain("tercet", error.message()))?.as_bytes())
-        }
-        Task::Help => write(standard_output, flags::help().as_bytes()),
-        Task::Version => write(standard_output, concat!("tercet ", env!("CARGO_PKG_VERSION"), "\n").as_bytes()),
-    }
+/// Gives the text of each error.
+pub fn run(arguments: impl Iterator<Item = OsString>) -> Vec<String> {
+    let invocation = match response::expand(arguments).and_then(|arguments| Invocation::parse(arguments.into_iter())) {
+        Ok(invocation) => invocation,
+        Err(message) => return vec![diagnostic::plain("tercet", &message)],
+    };
+    let text = match invocation.task {
+        Task::Compile => return compile_all(&invocation),
+        Task::ListPasses => Compiler::new(invocation.options).list_passes(),
+        Task::Help => Ok(flags::SHORT_HELP.into()),
+        Task::HelpWithAllFlags => Ok(flags::long_help()),
+        Task::Version => Ok(concat!("tercet ", env!("CARGO_PKG_VERSION"), "\n").into()),
+    };
+    let text = text.map_err(|error| diagnostic::plain("tercet", error.message()));
+    text.and_then(|text| write(Path::new(STANDARD_STREAM), text.as_bytes())).err().into_iter().collect()
 }
 
-fn compile(invocation: Invocation) -> Result<(), String> {
-    let (source, target) = (invocation.source(), invocation.target());
-    let name = display(source, "<stdin>");
+/// What is to be said about an input that has compiled.
+struct Remarks {
+    log: String,
+    report: String,
+}
+
+/// An error in one input does not stop the others. All that is printed comes in the order of the inputs.
+fn compile_all(invocation: &Invocation) -> Vec<String> {
+    let progress = Progress::new(invocation.inputs.len());
+    let results = threads::spread(&invocation.inputs, invocation.options.threads, |source, threads| {
+        let result = compile(invocation, source, threads);
+        progress.step();
+        result
+    });
+    drop(progress);
+    let print = |Remarks { log, report }| {
+        // A log that nobody reads is no failure.
+        let _ = io::stderr().write_all(log.as_bytes());
+        if report.is_empty() { Ok(()) } else { write(Path::new(STANDARD_STREAM), report.as_bytes()) }
+    };
+    results.into_iter().filter_map(|result| result.and_then(print).err()).collect()
+}
+
+fn compile(invocation: &Invocation, source: &Path, threads: Option<NonZeroUsize>) -> Result<Remarks, String> {
+    let (name, target) = (display(source, "<stdin>"), invocation.target(source));
     let input = read(source).map_err(|error| diagnostic::plain(&name, &format!("cannot read the input: {error}")))?;
     if invocation.options.language.unwrap_or_else(|| Language::of(&input)) == Language::Mir {
         // The library turns a pass's panic on machine IR from outside into an error, which says all that there is.
         panic::set_hook(Box::new(|_| {}));
     }
-    let output = Compiler::new(invocation.options.clone()).compile(&input).map_err(|error| match error.offset() {
+    let share = threads.is_none().then(|| threads::share_for(input.len() as u64));
+    let mut options = invocation.options.clone();
+    options.threads = threads.or_else(|| NonZeroUsize::new(share.as_ref()?.threads));
+    let output = Compiler::new(options).compile(&input).map_err(|error| match error.offset() {
         Some(offset) => diagnostic::located(&name, &input, offset, error.message()),
         None => diagnostic::plain(&name, error.message()),
     })?;
-    // A log that nobody reads is no reason to withhold the output.
-    let _ = io::stderr().write_all(output.log.as_bytes());
+    // A reader of the output may be slow.
+    drop(share);
+    let mut remarks = Remarks { log: output.log, report: String::new() };
     if let Some(report) = invocation.resources {
         let cause = "--resources is for AMDGPU code; for PTX, ptxas chooses the registers, and `ptxas -v` reports them";
         let text = report.of(output.kernels.as_deref().ok_or_else(|| diagnostic::plain(&name, cause))?);
         match target.as_deref().is_some_and(|target| target.as_os_str() == STANDARD_STREAM) {
-            true => _ = io::stderr().write_all(text.as_bytes()),
-            false => write(Path::new(STANDARD_STREAM), text.as_bytes())?,
+            true => remarks.log += &text,
+            false => remarks.report = text,
         }
     }
-    target.map_or(Ok(()), |target| write(&target, &output.bytes))
+    target.map_or(Ok(()), |target| write(&target, &output.bytes)).map(|()| remarks)
 }
 
 fn read(source: &Path) -> io::Result<Vec<u8>> {

@@ -1,4 +1,7 @@
-//! The text of an error.
+//! The text of an error, and its colours on a terminal.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
 
 /// How many characters of a long line are shown on each side of the caret.
 const CONTEXT: usize = 100;
@@ -25,6 +28,25 @@ pub fn located(file: &str, input: &[u8], offset: usize, message: &str) -> String
     text.extend(tail.by_ref().take(CONTEXT).map(printable));
     text.push_str(if tail.next().is_some() { "..." } else { "" });
     format!("{file}:{line}:{column}: error: {message}\n{text}\n{indent}^\n")
+}
+
+/// Whether standard error is a terminal that knows escape sequences.
+pub(crate) fn is_terminal() -> bool {
+    io::stderr().is_terminal() && env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
+/// Writes one error to standard error. If that fails too, the exit status is all that is left to say it with.
+pub fn show(text: &str) {
+    let is_coloured = is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let _ = io::stderr().write_all(if is_coloured { coloured(text) } else { text.into() }.as_bytes());
+}
+
+fn coloured(text: &str) -> String {
+    let [bold, red, green, reset] = ["\x1b[1m", "\x1b[1;31m", "\x1b[1;32m", "\x1b[0m"];
+    let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+    let Some((place, message)) = first.split_once(" error: ") else { return text.into() };
+    let rest = rest.strip_suffix("^\n").map_or(rest.into(), |line| format!("{line}{green}^{reset}\n"));
+    format!("{bold}{place} {red}error:{reset} {bold}{message}{reset}\n{rest}")
 }
 
 /// The input must not be able to steer the terminal.

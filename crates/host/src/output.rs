@@ -11,10 +11,14 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
 fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let Some(target) = replaceable_target(path)? else { return fill(&mut File::create(path)?) };
     let directory = target.parent().unwrap_or(Path::new(""));
+    let _delay = crate::interrupt::Delay::begin();
     // Opened here, not by `tempfile`, so that it gets the permissions of any new file.
     let mut temporary =
         tempfile::Builder::new().prefix(".tercet-").make_in(directory, |name| File::create_new(name))?;
     fill(temporary.as_file_mut())?;
+    if crate::interrupt::is_pending() {
+        return Err(io::ErrorKind::Interrupted.into());
+    }
     temporary.persist(&target).map(drop).map_err(|failure| failure.error)
 }
 
