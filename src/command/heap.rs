@@ -1,31 +1,169 @@
-//! Has the C library serve a large input's memory from huge pages. With small ones, page faults take a third of the
-//! time for a kernel of 4,000 instructions.
+//! The command's allocator: blocks whose sizes are powers of two, cut from one range of huge pages.
+//!
+//! A compile is short, and touches most of its memory for the first time. With `malloc`, page faults take a third of
+//! a kernel's compile time; one huge page costs as much as forty small ones. Blocks are never joined or given back,
+//! so the range is bounded, and the system's allocator serves what does not fit.
 
-/// Below this, clearing one huge page costs more than the faults that it saves.
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-const LEAST_INPUT: u64 = 96 << 10;
+#![allow(unsafe_code)]
 
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[allow(unsafe_code)]
-pub fn prepare(input_bytes: u64) {
-    const HUGE_PAGE: usize = 2 << 20;
-    const STEP: usize = 128 << 20;
-    if input_bytes < LEAST_INPUT {
-        return;
-    }
-    // SAFETY: the settings and the advice change how memory is backed, never what it holds. The block is freed once,
-    // and is not read or written.
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::ptr::{self, null_mut};
+use std::sync::Once;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
+
+const HUGE_PAGE: usize = 2 << 20;
+const RANGE: usize = 128 << 20;
+/// The size and the alignment of the smallest block.
+const SMALLEST: usize = 16;
+const LARGEST: usize = 8 << 20;
+/// A thread cuts its small blocks from pieces of its own, so that no two threads write to one cache line.
+const PIECE: usize = 32 << 10;
+const LARGEST_IN_PIECE: usize = 1 << 10;
+
+#[global_allocator]
+static HEAP: Heap = Heap;
+/// Until the range is mapped, an address that no block has.
+static START: AtomicPtr<u8> = AtomicPtr::new(ptr::without_provenance_mut(0usize.wrapping_sub(RANGE)));
+static TAKEN: AtomicUsize = AtomicUsize::new(RANGE);
+
+struct Heap;
+
+struct Shelves {
+    /// By the logarithm of the size, a list of free blocks, linked through their first words.
+    free: [Cell<*mut u8>; usize::BITS as usize],
+    /// What is left of this thread's piece: its start and its length.
+    piece: Cell<(*mut u8, usize)>,
+}
+
+thread_local! {
+    static SHELVES: Shelves =
+        const { Shelves { free: [const { Cell::new(null_mut()) }; _], piece: Cell::new((null_mut(), 0)) } };
+}
+
+#[inline]
+fn size_class(size: usize) -> usize {
+    ((size - 1) | (SMALLEST - 1)).ilog2() as usize + 1
+}
+
+#[inline]
+fn is_in_range(block: *mut u8) -> bool {
+    block.addr().wrapping_sub(START.load(Relaxed).addr()) < RANGE
+}
+
+fn map_range() {
+    let (access, kind) =
+        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
+    // SAFETY: a new anonymous mapping overlaps nothing, and the advice changes only how it is backed.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 * HUGE_PAGE as i32);
-        libc::mallopt(libc::M_TOP_PAD, STEP as i32);
-        let block = libc::malloc(HUGE_PAGE);
-        let start = block.addr().next_multiple_of(HUGE_PAGE);
-        libc::madvise(block.with_addr(start), STEP - HUGE_PAGE, libc::MADV_HUGEPAGE);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
-        libc::mallopt(libc::M_TOP_PAD, 128 << 10);
-        libc::free(std::hint::black_box(block));
+        let mapping = libc::mmap(null_mut(), RANGE + HUGE_PAGE, access, kind, -1, 0);
+        if mapping != libc::MAP_FAILED {
+            libc::madvise(mapping, RANGE + HUGE_PAGE, libc::MADV_HUGEPAGE);
+            START.store(mapping.map_addr(|address| address.next_multiple_of(HUGE_PAGE)).cast(), Relaxed);
+            TAKEN.store(0, Relaxed);
+        }
     }
 }
 
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn prepare(_: u64) {}
+/// Bytes of the range that nobody has had yet.
+fn take(size: usize) -> Option<*mut u8> {
+    static MAPPED: Once = Once::new();
+    MAPPED.call_once(map_range);
+    let fitting = |taken: usize| Some(taken + size).filter(|&end| end <= RANGE);
+    TAKEN.fetch_update(Relaxed, Relaxed, fitting).ok().map(|offset| START.load(Relaxed).wrapping_add(offset))
+}
+
+impl Shelves {
+    fn cut(&self, size: usize) -> Option<*mut u8> {
+        if size > LARGEST_IN_PIECE {
+            return take(size);
+        }
+        let (block, left) = match self.piece.get() {
+            piece if piece.1 >= size => piece,
+            _ => (take(PIECE)?, PIECE),
+        };
+        self.piece.set((block.wrapping_add(size), left - size));
+        Some(block)
+    }
+}
+
+// SAFETY: a block in the range is aligned to `SMALLEST`, has the size of its layout's class, and either is on one
+// thread's shelf or has one owner. Every other block is the system allocator's, and goes back to it.
+unsafe impl GlobalAlloc for Heap {
+    #[inline(never)]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let class = size_class(layout.size());
+        let from_shelves = |shelves: &Shelves| match shelves.free[class].get() {
+            block if block.is_null() => shelves.cut(1 << class),
+            block => {
+                shelves.free[class].set(unsafe { block.cast::<*mut u8>().read() });
+                Some(block)
+            }
+        };
+        let fits = layout.size() <= LARGEST && layout.align() <= SMALLEST;
+        fits.then(|| SHELVES.with(from_shelves)).flatten().unwrap_or_else(|| unsafe { System.alloc(layout) })
+    }
+
+    #[inline(never)]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if !is_in_range(block) {
+            return unsafe { System.dealloc(block, layout) };
+        }
+        let next = SHELVES.with(|shelves| shelves.free[size_class(layout.size())].replace(block));
+        unsafe { block.cast::<*mut u8>().write(next) };
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        if layout.size() > LARGEST {
+            return unsafe { System.alloc_zeroed(layout) };
+        }
+        let block = unsafe { self.alloc(layout) };
+        if !block.is_null() {
+            unsafe { block.write_bytes(0, layout.size()) };
+        }
+        block
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        if !is_in_range(block) {
+            return unsafe { System.realloc(block, layout, size) };
+        }
+        if size_class(size) == size_class(layout.size()) {
+            return block;
+        }
+        let moved = unsafe { self.alloc(Layout::from_size_align_unchecked(size, layout.align())) };
+        if !moved.is_null() {
+            unsafe {
+                moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                self.dealloc(block, layout);
+            }
+        }
+        moved
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_keep_their_bytes_across_threads_and_past_the_range() {
+        let churn = |seed| {
+            let (mut random, mut kept) = (fastrand::Rng::with_seed(seed), vec![Vec::<u8>::new(); 64]);
+            for _ in 0..4000 {
+                let (index, bits) = (random.usize(..kept.len()), random.u32(..15));
+                assert!(kept[index].iter().all(|&byte| byte == index as u8));
+                kept[index].resize(random.usize(..1 << bits), index as u8);
+                kept[index].shrink_to_fit();
+            }
+            kept
+        };
+        let threads = [1, 2, 3].map(|seed| std::thread::spawn(move || churn(seed)));
+        let kept = threads.map(|thread| thread.join().unwrap());
+        let mut large: Vec<Vec<u8>> = (0..20).map(|_| Vec::with_capacity(LARGEST)).collect();
+        assert!(is_in_range(large[0].as_mut_ptr()) && !is_in_range(large[19].as_mut_ptr()));
+        for (index, bytes) in kept.iter().flat_map(|kept| kept.iter().enumerate()) {
+            assert!(bytes.iter().all(|&byte| byte == index as u8));
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod flags;
+#[cfg(target_os = "linux")]
 mod heap;
 mod llc_flags;
 mod resources;
@@ -93,7 +94,6 @@ fn compile(invocation: &Invocation, source: &Path, threads: Option<NonZeroUsize>
 
 fn read(source: &Path) -> io::Result<Vec<u8>> {
     if source.as_os_str() != STANDARD_STREAM {
-        heap::prepare(fs::metadata(source).map_or(0, |file| file.len()));
         return fs::read(source);
     }
     let mut input = Vec::new();
