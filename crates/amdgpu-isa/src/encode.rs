@@ -1,5 +1,7 @@
 //! From an instruction to its bytes.
 
+mod plain;
+
 use crate::Slot::*;
 use crate::hint::hint_name;
 use crate::layout::{
@@ -69,7 +71,7 @@ impl Isa {
             Encoding::Dual => return None,
             _ => self.short_form(number).unwrap_or((Shape::Vop3, number)),
         };
-        self.bits(instruction, shape, number).map(Code::from)
+        self.plain_bits(instruction, shape, number).or_else(|| self.bits(instruction, shape, number)).map(Code::from)
     }
 
     /// Encodes a VOPD pair. Its rules for register banks are not checked, but for the destinations'.

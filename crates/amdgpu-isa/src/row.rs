@@ -232,8 +232,14 @@ pub struct Row {
 include!(concat!(env!("OUT_DIR"), "/rows.rs"));
 
 impl Op {
+    #[inline]
     pub fn row(self) -> &'static Row {
         &ROWS[self as usize]
+    }
+
+    /// The operation that LLVM's name stands for, given without a suffix.
+    pub fn named(name: &str) -> Option<Self> {
+        BY_NAME.binary_search_by_key(&name, |op| op.row().name()).ok().map(|place| BY_NAME[place])
     }
 }
 
@@ -242,14 +248,17 @@ impl Row {
         self.name.get()
     }
 
+    #[inline]
     pub fn is(&self, traits: Traits) -> bool {
         self.traits.contains(traits)
     }
 
+    #[inline]
     pub fn type_of(&self, slot: Slot) -> Type {
         self.types[slot as usize]
     }
 
+    #[inline]
     pub fn is_compare(&self) -> bool {
         self.types[..2] == [Type::None, Type::Mask]
     }
@@ -290,11 +299,13 @@ pub(crate) const DUAL: [(u16, Op); 15] = [
 const FIRST_FOLLOWER: usize = 12;
 
 impl Isa {
+    #[inline]
     fn column(self, row: &Row) -> usize {
         let borrows = row.is(Traits::MIXED) && self.supports(Features::FMA_MIX);
         self.processor.column.max(Column::of(if borrows { Generation::Gfx906 } else { Generation::Gfx6 })).0.into()
     }
 
+    #[inline]
     pub(crate) fn number(self, row: &Row) -> Option<u16> {
         Some(row.numbers[self.column(row)]).filter(|&number| number != u16::MAX)
     }
@@ -304,6 +315,7 @@ impl Isa {
     }
 
     /// Whether this processor has `op` in that encoding.
+    #[inline]
     pub fn has(self, op: Op, encoding: Encoding) -> bool {
         let row = op.row();
         let Some(number) = self.number(row) else { return false };

@@ -164,11 +164,15 @@ fn row_constants(rows: &[Row]) -> String {
             row.mnemonics().map(|mnemonic| intern(&mnemonic)).join(", "),
         );
     }
+    let mut names: Vec<_> = rows.iter().map(|row| format!("Op::{}", row.name)).collect();
+    names.sort();
     format!(
         "/// An operation, whatever its encoding.\n#[allow(non_camel_case_types, clippy::upper_case_acronyms)]\n\
          #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\npub enum Op {{\n{ops}}}\n\
-         pub static ROWS: [Row; {}] = [\n{entries}];\nstatic POOL: &str = {pool:?};\n",
-        rows.len()
+         pub static ROWS: [Row; {0}] = [\n{entries}];\nstatic POOL: &str = {pool:?};\n\
+         static BY_NAME: [Op; {0}] = [{1}];\n",
+        rows.len(),
+        names.join(", ")
     )
 }
 

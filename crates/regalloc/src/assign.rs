@@ -26,10 +26,11 @@ impl<const N: usize> Walk<'_, N> {
                 continue;
             }
             self.f.insert_before(inst);
-            let (mut roles, mut constrained) = (Role::empty(), opcode == ENTRY);
+            let (mut roles, mut constrained, mut has_own) = (Role::empty(), opcode == ENTRY, false);
             for &operand in self.f.operands(inst) {
                 match operand {
-                    Operand::Virtual { role, fixed, .. } => {
+                    Operand::Virtual { role, fixed, reg } => {
+                        has_own = has_own || self.value(reg).kind != Kind::Foreign;
                         roles |= role;
                         constrained |= fixed != PhysReg::NONE;
                     }
@@ -39,6 +40,8 @@ impl<const N: usize> Walk<'_, N> {
             }
             if constrained {
                 self.assign_constrained(inst);
+            } else if !has_own {
+                continue;
             } else if matches!(opcode, REG_SEQUENCE | REG_SPLIT) {
                 self.assign_tuple_copy(inst);
             } else if roles.intersects(Role::TIED | Role::EARLY_CLOBBER) {
@@ -83,7 +86,9 @@ impl<const N: usize> Walk<'_, N> {
     /// Releases the values that start in these registers.
     #[inline]
     fn release_at(&mut self, starts: RegSet<N>) {
-        starts.iter().for_each(|at| self.release(self.holder(at)));
+        if N <= 2 || !starts.is_empty() {
+            starts.iter().for_each(|at| self.release(self.holder(at)));
+        }
     }
 
     /// Brings the inputs into registers. Returns all those, and the first ones of the values that die here.

@@ -4,6 +4,19 @@ use std::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Sub, SubAssign};
 
 use tercet_mir::PhysReg;
 
+const MOST_BYTES: usize = 96;
+
+/// Ones, then as many ones as the row's number, then zeros. The registers below any one are a window on a row.
+static RAMPS: [[u8; 2 * MOST_BYTES]; 8] = {
+    let (mut ramps, mut index) = ([[0; 2 * MOST_BYTES]; 8], 0);
+    while index < 8 * (MOST_BYTES + 1) {
+        let (row, byte) = (index % 8, index / 8);
+        ramps[row][byte] = if byte < MOST_BYTES { u8::MAX } else { (1 << row) - 1 };
+        index += 1;
+    }
+    ramps
+};
+
 /// A set of the registers below `64 * N`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RegSet<const N: usize>(pub [u64; N]);
@@ -20,6 +33,16 @@ impl<const N: usize> RegSet<N> {
     /// The `len` registers from `first` on. `len` is from 1 to 64.
     #[inline]
     pub const fn run(first: PhysReg, len: u8) -> Self {
+        // Storing one word of a large set makes the processor stall when the whole is read.
+        if N > 2 {
+            let (below, end) = (Self::below(first.0 as usize), Self::below(first.0 as usize + len as usize));
+            let (mut words, mut index) = ([0; N], 0);
+            while index < N {
+                words[index] = below.0[index] ^ end.0[index];
+                index += 1;
+            }
+            return Self(words);
+        }
         let (word, shift) = (first.0 as usize / 64, first.0 % 64);
         let ones = u64::MAX >> (64 - len);
         let mut words = [0; N];
@@ -28,6 +51,17 @@ impl<const N: usize> RegSet<N> {
         }
         if word + 1 < N {
             words[word + 1] = ones >> 1 >> (63 - shift);
+        }
+        Self(words)
+    }
+
+    #[inline]
+    const fn below(end: usize) -> Self {
+        const { assert!(8 * N <= MOST_BYTES) };
+        let end = if end < 64 * N { end } else { 64 * N };
+        let (mut window, mut words, mut index) = (RAMPS[end % 8].split_at(MOST_BYTES - end / 8).1, [0; N], 0);
+        while let (true, Some((word, rest))) = (index < N, window.split_first_chunk()) {
+            (words[index], window, index) = (u64::from_le_bytes(*word), rest, index + 1);
         }
         Self(words)
     }
@@ -45,7 +79,7 @@ impl<const N: usize> RegSet<N> {
 
     #[inline]
     pub fn is_empty(self) -> bool {
-        self == Self::EMPTY
+        self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
     #[inline]
@@ -65,12 +99,16 @@ impl<const N: usize> RegSet<N> {
     }
 
     #[inline]
-    pub fn iter(mut self) -> impl Iterator<Item = PhysReg> {
+    pub fn iter(self) -> impl Iterator<Item = PhysReg> {
+        let (mut index, mut word) = (0, self.0[0]);
         std::iter::from_fn(move || {
-            let reg = self.first()?;
-            let word = &mut self.0[usize::from(reg.0) / 64];
-            *word &= *word - 1;
-            Some(reg)
+            while word == 0 {
+                index += 1;
+                word = *self.0.get(index)?;
+            }
+            let bit = word.trailing_zeros();
+            word &= word - 1;
+            Some(PhysReg((index as u32 * 64 + bit) as u16))
         })
     }
 

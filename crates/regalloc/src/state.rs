@@ -251,7 +251,9 @@ impl<const N: usize> Walk<'_, N> {
     /// Notes that these registers are about to be overwritten.
     #[inline]
     pub fn forget_constants(&mut self, registers: RegSet<N>) {
-        while let Some(at) = (self.cached & registers).first() {
+        while self.cached.meets(registers)
+            && let Some(at) = (self.cached & registers).first()
+        {
             self.release(self.holder(at));
         }
     }

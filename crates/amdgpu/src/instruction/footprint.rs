@@ -1,7 +1,6 @@
 //! The registers that an allocated instruction touches. The late passes ask this of every instruction, so it is read
 //! straight from the operands.
 
-use smallvec::SmallVec;
 use tercet_amdgpu_isa::{Encoding, Format, Isa, Modifier, Op, Place, Row, Slot, Traits, Variant};
 use tercet_mir::generic::INLINEASM;
 use tercet_mir::{Function, Inst, Operand, PhysReg, Role};
@@ -73,7 +72,7 @@ pub struct Access {
 pub struct Footprint {
     /// `None` if the instruction is not in the table.
     pub form: Option<(&'static Row, Encoding)>,
-    pub accesses: SmallVec<[Access; 8]>,
+    pub accesses: Vec<Access>,
 }
 
 impl Footprint {
@@ -84,16 +83,12 @@ impl Footprint {
         self.accesses.clear();
         for (index, &operand) in operands.iter().enumerate() {
             let Operand::Physical { role, reg } = operand else { continue };
-            let (len, slot) = match places.get(index) {
-                _ if matches!(reg, NULL | SHARED_BASE | PRIVATE_BASE) => continue,
-                Some(place) => {
-                    let varying = || decode(isa, f, inst).map_or(0, |instruction| isa.width(&instruction, place.slot));
-                    (place.width(isa).unwrap_or_else(varying) as u16, Some(place.slot))
-                }
-                None if opcode == INLINEASM => (inline_asm::units_of(f, inst, index), None),
-                None if index == 0 && matches!(opcode, pseudo::SI_PC_ADD_REL_OFFSET | pseudo::SI_RETURN) => (2, None),
-                None => (1, None),
-            };
+            if matches!(reg, NULL | SHARED_BASE | PRIVATE_BASE) {
+                continue;
+            }
+            let place = places.get(index);
+            let (len, slot) = (place.and_then(|place| place.width(isa)), place.map(|place| place.slot));
+            let len = len.map_or_else(|| unlisted_width(isa, f, inst, index, slot), |len| len as u16);
             let writes = role.contains(Role::DEF) || matches!(slot, Some(Slot::Dst | Slot::Sdst));
             self.accesses.push(Access { span: Span::new(reg, len), writes, slot });
         }
@@ -136,6 +131,16 @@ impl Footprint {
     /// Notes a read that no operand shows.
     pub fn imply(&mut self, span: Span) {
         self.accesses.push(Access { span, writes: false, slot: None });
+    }
+}
+
+#[inline(never)]
+fn unlisted_width(isa: Isa, f: &Function, inst: Inst, index: usize, slot: Option<Slot>) -> u16 {
+    match (slot, f.opcode(inst)) {
+        (Some(slot), _) => decode(isa, f, inst).map_or(0, |instruction| isa.width(&instruction, slot) as u16),
+        (_, INLINEASM) => inline_asm::units_of(f, inst, index),
+        (_, pseudo::SI_PC_ADD_REL_OFFSET | pseudo::SI_RETURN) if index == 0 => 2,
+        _ => 1,
     }
 }
 

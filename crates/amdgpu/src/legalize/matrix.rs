@@ -15,6 +15,7 @@ use crate::subtarget::Subtarget;
 
 /// The name is without `llvm.amdgcn.`.
 pub fn named(name: &str) -> Option<Op> {
+    ["mfma.", "smfmac.", "wmma.", "swmmac."].iter().find(|family| name.starts_with(**family))?;
     let name = name.strip_suffix(".tied").unwrap_or(name).replace("mfma.scale.", "mfma.");
     // The rows do not all part their words as the intrinsics do.
     fn letters(name: &str) -> impl Iterator<Item = u8> {

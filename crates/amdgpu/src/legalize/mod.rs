@@ -17,7 +17,7 @@ mod matrix;
 pub mod memory;
 mod reduce;
 
-use tercet_amdgpu_isa::{Encoding, Generation, Modifier, Op, ROWS, Row, op};
+use tercet_amdgpu_isa::{Encoding, Generation, Modifier, Op, Row, op};
 use tercet_codegen::{
     Assembly, Atomic, CallSite, Context, Parts, Passed, Rules, Target, TargetIntrinsic, Translator, unsupported,
 };
@@ -68,7 +68,7 @@ pub fn number(f: &mut Function, ty: Type, value: f64) -> Reg {
 }
 
 pub fn row_named(name: &str) -> Option<&'static Row> {
-    ROWS.iter().find(|row| row.name() == name)
+    Op::named(name).map(Op::row)
 }
 
 /// Replaces the arithmetic that has no instruction. It runs after division by constants has been simplified.

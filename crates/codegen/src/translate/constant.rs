@@ -71,7 +71,9 @@ impl Translator<'_> {
         let word = |index: u32| u128::from(words.get(index as usize).copied().unwrap_or(0));
         let (part, count) = self.shape(ty)?;
         let above = if part.bits() > 64 { word(1) << 64 } else { 0 };
-        Ok((0..count).map(|index| self.f.bit_pattern(part, word(index) | above)).collect())
+        let mut parts = Parts::new();
+        (0..count).for_each(|index| parts.push(self.f.bit_pattern(part, word(index) | above)));
+        Ok(parts)
     }
 
     pub(super) fn global_address(&mut self, ty: Type, id: GlobalId) -> Result<Reg> {

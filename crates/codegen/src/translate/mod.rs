@@ -77,6 +77,8 @@ pub(crate) struct Buffers {
     body_constants: Vec<Reg>,
     /// Each with the number of the function that it was made for.
     module_constants: Vec<(u32, Reg)>,
+    latest_struct: Option<Type>,
+    field_starts: Vec<usize>,
     control: control::Buffers,
     exceptions: exceptions::Buffers,
     vectors: narrowing::Buffers,
@@ -126,6 +128,7 @@ fn begin<'a>(cx: &'a mut Context<'_>) -> Option<Translator<'a>> {
     refill(&mut buffers.body_constants, cx.body.constants.constants.len(), Reg::NONE);
     buffers.module_constants.resize(shared.module.constants.constants.len(), (u32::MAX, Reg::NONE));
     buffers.lists.clear();
+    buffers.latest_struct = None;
     buffers.exceptions.clear();
     buffers.vectors.clear();
     Some(Translator {
@@ -297,6 +300,10 @@ impl<'a> Translator<'a> {
                 let (source, from) = (self.reg(operands[0])?, self.type_of(operands[0]).bits());
                 let extend = if inst.op == Op::SExt { Extend::Sign } else { Extend::Zero };
                 self.resize_register(source, from, self.without_pointers(inst.ty).bits(), extend)
+            }
+            Op::FAdd | Op::FSub | Op::FMul if matches!(inst.ty, Type::FLOAT | Type::DOUBLE) => {
+                let inputs = [self.reg(operands[0])?, self.reg(operands[1])?];
+                self.float_operation(opcode_of(inst.op).unwrap_or(G_FADD), inst.ty, &inputs, inst.flags)?
             }
             Op::Alloca { allocated, align } => self.alloca(inst, allocated, align, operands[0])?,
             _ => {

@@ -46,6 +46,7 @@ impl Translator<'_> {
     pub fn shape(&self, ty: Type) -> Result<(Type, u32)> {
         match ty.kind() {
             TypeKind::Int if !ty.is_vector() && ty.bits() <= 64 => Ok((self.container(ty.bits()), 1)),
+            _ if matches!(ty, Type::FLOAT | Type::DOUBLE) => Ok((ty, 1)),
             _ => self.rare_shape(ty),
         }
     }
@@ -137,19 +138,33 @@ impl Translator<'_> {
         Ok(types)
     }
 
+    /// The first part of each field. Structs are taken apart field by field, so the answer for the last one is kept.
+    fn field_starts(&mut self, ty: Type) -> Result<&[usize]> {
+        if self.buffers.latest_struct != Some(ty) {
+            self.part_count(ty)?;
+            let (mut starts, mut next) = (std::mem::take(&mut self.buffers.field_starts), 0);
+            starts.clear();
+            for &field in self.types().members(ty) {
+                starts.push(next);
+                next += self.part_count(field)?;
+            }
+            (self.buffers.latest_struct, self.buffers.field_starts) = (Some(ty), starts);
+        }
+        Ok(&self.buffers.field_starts)
+    }
+
     /// Which parts of an aggregate belong to the member at these indices.
-    pub(super) fn member_parts(&self, mut ty: Type, indices: &[u32]) -> Result<Range<usize>> {
-        self.part_count(ty)?;
+    pub(super) fn member_parts(&mut self, mut ty: Type, indices: &[u32]) -> Result<Range<usize>> {
         let mut start = 0;
         for &index in indices {
             let members = self.types().members(ty);
             if let Some(CompoundKind::Array { .. }) = self.types().compound_kind(ty) {
+                self.part_count(ty)?;
                 ty = members[0];
                 start += self.part_count(ty)? * index as usize;
             } else {
+                start += self.field_starts(ty)?[index as usize];
                 ty = members[index as usize];
-                start +=
-                    members[..index as usize].iter().map(|&field| self.part_count(field)).sum::<Result<usize>>()?;
             }
         }
         Ok(start..start + self.part_count(ty)?)

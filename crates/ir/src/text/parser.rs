@@ -29,6 +29,8 @@ pub(super) struct Parser<'p, 'a> {
     pub stacks: Stacks,
     /// What the last typed pointer pointed to, which an old `byval` or `sret` leaves unsaid.
     pub pointee: Type,
+    /// The last struct and the last vector in a body, with their text.
+    pub latest_types: [Option<(&'a [u8], Type)>; 2],
     depth: u32,
 }
 
@@ -61,6 +63,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             pool: ConstantPool::default(),
             stacks: Stacks::default(),
             pointee: Type::VOID,
+            latest_types: [None; 2],
             depth: 0,
         }
     }

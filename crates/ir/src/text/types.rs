@@ -21,6 +21,11 @@ impl Parser<'_, '_> {
                 return Ok(Type::PTR);
             }
             [b'i', b'1'..=b'9', ..] => self.int_type()?,
+            [b'f', b'l', b'o', b'a', b't', b' ' | b',', ..] => {
+                self.advance(5);
+                Type::FLOAT
+            }
+            [b'{' | b'<', ..] if self.module_types.is_some() => self.repeated_type()?,
             _ => self.base_type()?,
         };
         if matches!(self.peek(), b'*' | b'(' | b'a') { self.suffixes(ty, start) } else { Ok(ty) }
@@ -52,6 +57,24 @@ impl Parser<'_, '_> {
         let length = end - self.at;
         self.advance(length);
         Ok(Type::int(bits as u32))
+    }
+
+    /// A struct or a vector in a body. Most are spelt as the last one was, and a matrix product's runs to a kilobyte.
+    fn repeated_type(&mut self) -> Result<Type> {
+        let (start, kind) = (self.rest(), usize::from(self.peek() == b'<'));
+        match self.latest_types[kind] {
+            Some((text, ty)) if start.starts_with(text) => {
+                self.advance(text.len());
+                Ok(ty)
+            }
+            _ => {
+                let ty = self.nested(Self::bracketed_type)?;
+                let text = start[..start.len() - self.rest().len()].trim_ascii_end();
+                // A comment after it could go on further the next time.
+                self.latest_types[kind] = (!text.contains(&b';')).then_some((text, ty));
+                Ok(ty)
+            }
+        }
     }
 
     fn base_type(&mut self) -> Result<Type> {

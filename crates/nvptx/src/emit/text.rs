@@ -51,6 +51,12 @@ impl Registers {
 
 #[inline]
 pub fn put_unsigned(out: &mut Vec<u8>, mut value: u64) {
+    if value < 10_000 {
+        let digits = [value / 1000, value / 100 % 10, value / 10 % 10, value % 10].map(|digit| digit as u8);
+        let zeros = (u32::from_le_bytes(digits) | 1 << 24).trailing_zeros() / 8;
+        out.extend_from_slice(&((u32::from_le_bytes(digits) | 0x3030_3030) >> (8 * zeros)).to_le_bytes());
+        return out.truncate(out.len() - zeros as usize);
+    }
     let length = value.checked_ilog10().unwrap_or(0) as usize + 1;
     let mut digits = [0; 20];
     for digit in digits[..length].iter_mut().rev() {

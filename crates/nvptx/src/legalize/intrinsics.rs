@@ -73,7 +73,10 @@ fn fill_in(text: &str, choices: &[&str]) -> String {
 fn variants(name: &str) -> Variants {
     let (table, stem) = name.strip_prefix("nvvm.").map_or((SHARED, name), |stem| (NVVM, stem));
     let mut choices = Vec::new();
-    let rows = table.iter().filter_map(|row| {
+    let may_match = |pattern: &str| {
+        pattern.bytes().zip(stem.bytes()).find(|(own, given)| own != given).is_none_or(|(own, _)| own == b'{')
+    };
+    let rows = table.iter().filter(|row| may_match(row.name)).filter_map(|row| {
         choices.clear();
         let text = matches(row.name, stem, &mut choices).then(|| fill_in(row.text, &choices))?;
         Some(Variant { signature: row.signature.into(), text, kind: row.kind, since: row.since })

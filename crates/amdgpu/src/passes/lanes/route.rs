@@ -19,6 +19,7 @@ pub struct Route {
     awaited: Vec<bool>,
     /// For each loop, whether some lanes may leave it while others go on.
     divergent: Vec<bool>,
+    pub has_divergent_loop: bool,
     /// For each loop, the places that its exits lead to.
     exits: Vec<Places>,
     /// Whether a visit has found a loop to be divergent since this was last cleared.
@@ -47,6 +48,7 @@ impl Route {
         refill(&mut self.waiting, flow.order.len(), Places::new());
         refill(&mut self.awaited, blocks, false);
         refill(&mut self.divergent, flow.loops.len(), false);
+        self.has_divergent_loop = false;
         refill(&mut self.exits, flow.loops.len(), Places::new());
         for &block in &flow.order {
             for target in flow.successors(block).iter().map(|edge| edge.block) {
@@ -154,6 +156,7 @@ impl Route {
             loops_around(flow, block).take_while(|&id| !holds(flow, id, target)).filter(|&id| holds(flow, id, next))
         {
             self.changed |= !std::mem::replace(&mut self.divergent[id.0 as usize], true);
+            self.has_divergent_loop = true;
         }
     }
 }

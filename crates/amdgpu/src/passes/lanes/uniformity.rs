@@ -8,7 +8,7 @@ use tercet_amdgpu_isa::{Slot, Variant};
 use tercet_codegen::Context;
 use tercet_ir::{IntPredicate, Type};
 use tercet_mir::generic::*;
-use tercet_mir::{Block, Flow, Function, Inst, Opcode, Operand, Properties, Reg};
+use tercet_mir::{Block, Flow, Function, Inst, Opcode, Operand, Properties, Reg, Role};
 
 use super::{Route, waterfall};
 use crate::instruction::needs_scalar;
@@ -25,7 +25,7 @@ pub fn classify(cx: &mut Context<'_>, route: &mut Route) {
     if waterfall::wrap(cx) {
         analyze(cx, route);
     }
-    if (0..cx.flow.loops.len() as u32).any(|id| route.is_divergent(tercet_mir::LoopId(id))) {
+    if route.has_divergent_loop {
         copy_out_of_loops(&mut cx.f, &cx.flow, route);
     }
 }
@@ -59,7 +59,7 @@ fn analyze(cx: &mut Context<'_>, route: &mut Route) {
 /// Whether a register, read in a block, may differ between lanes.
 #[inline]
 fn differs(f: &Function, flow: &Flow, route: &Route, reg: Reg, block: Block) -> bool {
-    f.class(reg) == DIVERGENT || !flow.loops.is_empty() && escapes(f, flow, route, reg, block)
+    f.class(reg) == DIVERGENT || route.has_divergent_loop && escapes(f, flow, route, reg, block)
 }
 
 fn escapes(f: &Function, flow: &Flow, route: &Route, reg: Reg, block: Block) -> bool {
@@ -86,7 +86,10 @@ fn visit(f: &mut Function, flow: &Flow, route: &Route, inst: Inst, joins: bool) 
     let by_inputs =
         || f.operands(inst).iter().filter_map(|operand| operand.used()).any(|reg| differs(f, flow, route, reg, block));
     let divergent = match opcode {
-        _ if f.operands(inst).first().is_none_or(|first| first.defined().is_none()) => return,
+        // What an earlier sweep has found stays.
+        _ if f.operands(inst).first().and_then(|first| first.defined()).is_none_or(|reg| f.class(reg) == DIVERGENT) => {
+            return;
+        }
         PHI => joins || f.phi_inputs(inst).any(|(reg, from)| differs(f, flow, route, reg, from)),
         G_LOAD | G_SEXTLOAD => {
             f.memory(inst).is_none_or(|memory| matches!(memory.space, space::FLAT | space::PRIVATE)) || by_inputs()
@@ -97,10 +100,13 @@ fn visit(f: &mut Function, flow: &Flow, route: &Route, inst: Inst, joins: bool) 
         ENTRY | G_CALL | INLINEASM => true,
         _ => f.is(inst, Properties::CONVERGENT | Properties::SIDE_EFFECTS) || by_inputs(),
     };
-    for index in (0..f.operands(inst).len()).filter(|_| divergent) {
-        let Operand::Virtual { reg, fixed, .. } = f.operand(inst, index) else { continue };
+    for index in 0..if divergent { f.operands(inst).len() } else { 0 } {
+        let Operand::Virtual { reg, fixed, role } = f.operand(inst, index) else { continue };
+        if !role.contains(Role::DEF) {
+            continue;
+        }
         let in_scalar = is_scalar(fixed) || opcode == INLINEASM && inline_asm::is_scalar(f, inst, index);
-        if f.operand(inst, index).defined().is_some() && (!in_scalar || f.ty(reg) == Type::I1) {
+        if !in_scalar || f.ty(reg) == Type::I1 {
             f.set_class(reg, DIVERGENT);
         }
     }
