@@ -34,7 +34,7 @@ pub const DATA_LAYOUT: &str =
 /// What a worker keeps beside its [`Context`].
 #[derive(Default)]
 struct State {
-    allocator: tercet_regalloc::Allocator<1>,
+    allocators: passes::Allocators,
     frame: passes::frame::Layout,
     emitter: emit::Buffers,
     names: std::sync::Arc<tercet_object::Names>,
@@ -62,7 +62,7 @@ const TRANSLATE: Pass<State> = Pass {
 };
 const PROTECT: Pass<State> = simple!("stack-protector", passes::protect_stack);
 const SELECT: Pass<State> = Pass { name: "instruction-select", run: |cx, _| select::select(cx) };
-const ALLOCATE: Pass<State> = Pass { name: "regalloc", run: |cx, state| passes::allocate(cx, &mut state.allocator) };
+const ALLOCATE: Pass<State> = Pass { name: "regalloc", run: |cx, state| passes::allocate(cx, &mut state.allocators) };
 const FRAME: Pass<State> = Pass { name: "prologepilog", run: |cx, state| passes::frame::insert(cx, &mut state.frame) };
 const EMIT: Pass<State> =
     Pass { name: "emit", run: |cx, state| emit::emit(cx, &state.frame, &state.names, &mut state.emitter) };

@@ -1,7 +1,7 @@
 //! Register classes, and how machine IR names and checks this target's instructions.
 
 use tercet_aarch64_isa::{self as isa, Kind, reg};
-use tercet_mir::{Class, Function, Inst, Machine, Opcode, Operand, PhysReg, RegClass, Role, Type};
+use tercet_mir::{Class, Function, Inst, Machine, Opcode, Operand, PhysReg, PropertyTable, RegClass, Role, Type};
 
 use crate::pseudo::{self, modifier};
 
@@ -26,6 +26,7 @@ const fn class(name: &'static str, bank: u8, units: u8, unit_bytes: u8) -> RegCl
 
 pub static MACHINE: Machine = Machine {
     opcodes: &[isa::INFO, pseudo::INFO],
+    properties: &PropertyTable::new(&[isa::INFO, pseudo::INFO]),
     // A 32-bit value is moved with the zeros above it, which lets it stand for its own zero extension.
     classes: &[
         class("gpr32", GENERAL, 1, 8),

@@ -1,7 +1,7 @@
 //! The registers and their classes.
 
 use tercet_amdgpu_isa::{self as isa, reg};
-use tercet_mir::{Class, Function, Machine, PhysReg, Reg, RegClass};
+use tercet_mir::{Class, Function, Machine, PhysReg, PropertyTable, Reg, RegClass};
 
 use crate::{instruction, pseudo};
 
@@ -166,6 +166,7 @@ fn register_name(register: PhysReg, class: Option<Class>) -> String {
 
 pub static MACHINE: Machine = Machine {
     opcodes: &[&isa::INFO, pseudo::INFO],
+    properties: &PropertyTable::new(&[&isa::INFO, pseudo::INFO]),
     classes: CLASSES,
     clobber_names: &["csr_amdgpu"],
     flags_name: "scc",

@@ -499,7 +499,7 @@ impl<'a> Scope<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn type_of(self, value: Value) -> Type {
         match value.kind() {
             ValueKind::Local(index) => self.body.insts[index].ty,

@@ -6,7 +6,8 @@ use tercet_object::Target;
 
 use crate::uses::UseLists;
 use crate::{
-    Block, Class, Frame, Machine, Memory, Opcode, Operand, PhysReg, Properties, Reg, RegClass, Role, SymbolRef, generic,
+    Block, Class, Frame, Machine, Memory, Opcode, Operand, PhysReg, Properties, PropertyTable, Reg, RegClass, Role,
+    SymbolRef,
 };
 
 /// An instruction. The id of an erased one is never used again in the same function.
@@ -28,7 +29,6 @@ impl Inst {
 }
 
 const NO_MEMORY: u32 = u32::MAX;
-const OPCODE_LIMIT: usize = 8192;
 
 #[derive(Clone, Copy)]
 pub(crate) struct InstData {
@@ -83,7 +83,7 @@ pub enum Stage {
 /// One function. A worker keeps one and reuses its buffers.
 pub struct Function {
     pub machine: &'static Machine,
-    properties: Box<[Properties; OPCODE_LIMIT]>,
+    properties: &'static PropertyTable,
     insts: Vec<InstData>,
     operands: Vec<Operand>,
     pub(crate) regs: Vec<RegData>,
@@ -113,15 +113,9 @@ pub struct Function {
 
 impl Function {
     pub fn new(machine: &'static Machine) -> Self {
-        let mut properties = Box::new([Properties::empty(); OPCODE_LIMIT]);
-        let (shared, own) = properties.split_at_mut(Opcode::FIRST_TARGET.into());
-        assert!(machine.opcodes.iter().map(|run| run.len()).sum::<usize>() <= own.len());
-        let rows =
-            shared.iter_mut().zip(generic::INFO).chain(own.iter_mut().zip(machine.opcodes.iter().copied().flatten()));
-        rows.for_each(|(known, row)| *known = row.properties);
         Self {
             machine,
-            properties,
+            properties: machine.properties,
             insts: Vec::new(),
             operands: Vec::new(),
             regs: Vec::new(),
@@ -291,7 +285,7 @@ impl Function {
 
     #[inline]
     pub fn properties_of(&self, opcode: Opcode) -> Properties {
-        self.properties[usize::from(opcode.0) % OPCODE_LIMIT]
+        self.properties.of(opcode)
     }
 
     #[inline]
@@ -439,23 +433,47 @@ impl Function {
     /// Adds an instruction at the cursor.
     #[inline]
     pub fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> Inst {
-        let inst = Inst(self.insts.len() as u32);
-        let (block, next) = self.cursor;
+        let inst = self.start(opcode, operands.len(), Flags::empty(), NO_MEMORY);
+        self.append(inst, operands);
+        inst
+    }
+
+    /// Adds an instruction whose operands the caller appends next.
+    #[inline(always)]
+    fn start(&mut self, opcode: Opcode, operands: usize, flags: Flags, memory: u32) -> Inst {
+        let (inst, (block, next), source) = (Inst(self.insts.len() as u32), self.cursor, self.source);
+        let (first_operand, operand_count) = (self.operands.len() as u32, operands as u32);
         let previous = self.attach(inst, block, next);
         self.insts.push(InstData {
             opcode,
-            flags: Flags::empty(),
-            first_operand: self.operands.len() as u32,
-            operand_count: operands.len() as u32,
+            flags,
+            first_operand,
+            operand_count,
             previous,
             next,
             block,
-            source: self.source,
-            memory: NO_MEMORY,
+            source,
+            memory,
         });
-        self.operands.extend_from_slice(operands);
-        operands.iter().for_each(|&operand| self.note(inst, operand));
         inst
+    }
+
+    /// One by one, since a call to `memcpy` costs more than the few operands do.
+    #[inline(always)]
+    fn append(&mut self, inst: Inst, operands: &[Operand]) {
+        for &operand in operands {
+            self.operands.push(operand);
+            self.note(inst, operand);
+        }
+    }
+
+    /// Adds a load or a store at the cursor.
+    #[inline(always)]
+    pub fn emit_access(&mut self, opcode: Opcode, operands: [Operand; 2], flags: Flags, memory: Memory) {
+        let inst = self.start(opcode, 2, flags, self.memories.len() as u32);
+        self.memories.push(memory);
+        self.operands.extend(operands);
+        operands.into_iter().for_each(|operand| self.note(inst, operand));
     }
 
     /// Adds a copy of an instruction at the cursor. It must define no virtual register.
@@ -476,12 +494,29 @@ impl Function {
         let data = &mut self.insts[inst.index()];
         (data.opcode, data.operand_count) = (opcode, operands.len() as u32);
         if operands.len() <= old.len() {
-            self.operands[old.start..old.start + operands.len()].copy_from_slice(operands);
+            for (position, &operand) in old.zip(operands) {
+                self.operands[position] = operand;
+                self.note(inst, operand);
+            }
         } else {
             data.first_operand = self.operands.len() as u32;
-            self.operands.extend_from_slice(operands);
+            self.append(inst, operands);
         }
-        operands.iter().for_each(|&operand| self.note(inst, operand));
+    }
+
+    /// Like [`Self::replace`] for a load or a store whose data stays as it is, and which gets a base and an offset.
+    #[inline(always)]
+    pub fn readdress(&mut self, inst: Inst, opcode: Opcode, base: Operand, offset: i32) {
+        let (first, end) = (self.operand_range(inst).start, self.operands.len() as u32);
+        debug_assert_eq!(self.operands(inst).len(), 2);
+        let (data, address) = (self.operands[first], self.operands[first + 1]);
+        let own = &mut self.insts[inst.index()];
+        (own.opcode, own.first_operand, own.operand_count) = (opcode, end, 3);
+        self.operands.extend([data, base, Operand::Imm(offset)]);
+        if base != address {
+            self.forget(inst, address);
+            self.note(inst, base);
+        }
     }
 
     #[inline]
@@ -489,7 +524,7 @@ impl Function {
         self.insts[inst.index()].opcode = opcode;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
         debug_assert!(index < self.operands(inst).len());
         let position = self.insts[inst.index()].first_operand as usize + index;
@@ -548,7 +583,7 @@ impl Function {
     }
 
     /// Points the neighbours of a place at `inst`, and returns the one before it.
-    #[inline]
+    #[inline(always)]
     fn attach(&mut self, inst: Inst, block: Block, next: Inst) -> Inst {
         let ends = &mut self.blocks[block.index()];
         let link = self.insts.get_mut(next.index()).map_or(&mut ends.last, |next| &mut next.previous);

@@ -26,7 +26,7 @@ pub use flow::{Edge, Flow};
 pub use frame::{Frame, FrameObject, SlotKind};
 pub use function::{Function, Inst, Stage, SymbolUse};
 pub use loops::{Loop, LoopId};
-pub use machine::{Class, Machine, RegClass};
+pub use machine::{Class, Machine, PropertyTable, RegClass};
 pub use memory::{Memory, MemoryBase};
 pub use opcode::{Opcode, OpcodeInfo, Properties};
 pub use operand::{Block, Operand, PhysReg, Reg, RegOperand, Role, Slot, SymbolRef};

@@ -1,7 +1,7 @@
 //! What machine IR needs to know about a target.
 
 use crate::text::{Dialect, Plain};
-use crate::{Function, Inst, Opcode, OpcodeInfo, PhysReg};
+use crate::{Function, Inst, Opcode, OpcodeInfo, PhysReg, Properties};
 
 /// An index into [`Machine::classes`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,9 +26,39 @@ pub struct RegClass {
     pub unit_bytes: u8,
 }
 
+/// The properties of every opcode, side by side.
+pub struct PropertyTable([Properties; 8192]);
+
+impl PropertyTable {
+    pub const fn new(opcodes: &[&[OpcodeInfo]]) -> Self {
+        let (mut table, mut run, mut first) = (Self([Properties::empty(); _]), 0, Opcode::FIRST_TARGET as usize);
+        table.fill(0, crate::generic::INFO);
+        while run < opcodes.len() {
+            table.fill(first, opcodes[run]);
+            (first, run) = (first + opcodes[run].len(), run + 1);
+        }
+        table
+    }
+
+    const fn fill(&mut self, first: usize, rows: &[OpcodeInfo]) {
+        let mut index = 0;
+        while index < rows.len() {
+            self.0[first + index] = rows[index].properties;
+            index += 1;
+        }
+    }
+
+    #[inline]
+    pub(crate) fn of(&self, opcode: Opcode) -> Properties {
+        self.0[usize::from(opcode.0) % self.0.len()]
+    }
+}
+
 pub struct Machine {
     /// The rows from [`Opcode::FIRST_TARGET`] on, in several runs.
     pub opcodes: &'static [&'static [OpcodeInfo]],
+    /// Made from `opcodes`.
+    pub properties: &'static PropertyTable,
     /// Within a bank, the narrower ones come first.
     pub classes: &'static [RegClass],
     /// LLVM's names for the masks that `Operand::Clobbers` picks from.
@@ -52,6 +82,7 @@ impl Machine {
     /// For the fields that a target has no use for.
     pub const DEFAULT: Self = Self {
         opcodes: &[],
+        properties: &PropertyTable::new(&[]),
         classes: &[],
         clobber_names: &[],
         flags_name: "",

@@ -1,7 +1,7 @@
 //! PTX's classes of registers, as machine IR sees them.
 
 use tercet_ir::Type;
-use tercet_mir::{Class, Machine, RegClass};
+use tercet_mir::{Class, Machine, PropertyTable, RegClass};
 
 use crate::instructions;
 
@@ -14,6 +14,7 @@ pub const SPELLINGS: [(&str, &str); 4] = [("pred", "%p"), ("b16", "%rs"), ("b32"
 
 pub static MACHINE: Machine = Machine {
     opcodes: &[instructions::INFO],
+    properties: &PropertyTable::new(&[instructions::INFO]),
     classes: &[class("b1", 0, 1), class("b16", 1, 2), class("b32", 2, 4), class("b64", 3, 8)],
     check: instructions::check,
     ..Machine::DEFAULT

@@ -22,6 +22,8 @@
 //! one slot. Then blocks are visited in dominance order. At each step the pressure is first lowered to the budget, by
 //! evicting the values whose next uses are furthest off and least likely, and registers are then assigned by hints.
 //! Last, each edge gets a parallel copy from the state at its source to the state at its target.
+//!
+//! [`QuickAllocator`] keeps the same contract with one walk and worse code, for functions without tuples.
 
 mod affinity;
 mod assign;
@@ -34,12 +36,14 @@ mod loops;
 mod merge;
 mod moves;
 mod parts;
+mod quick;
 mod registers;
 mod set;
 mod state;
 mod stores;
 
 pub use checker::Checker;
+pub use quick::QuickAllocator;
 pub use registers::{Bank, Clobbers, Registers};
 pub use set::RegSet;
 pub use state::{Allocator, OutOfRegisters};

@@ -159,6 +159,9 @@ impl<const N: usize> Allocator<N> {
         self.classes.clear();
         self.classes.extend(f.machine.classes.iter().map(|&info| {
             let allocatable = registers.banks[usize::from(info.bank)].allocatable;
+            if allocatable.is_empty() {
+                return ClassSets { info, starts: allocatable, safe: allocatable, unsaved: allocatable };
+            }
             let aligned = RegSet([u64::MAX / ((1 << info.align) - 1); N]);
             let safe = (allocatable - registers.clobbers[0].of(&info)).run_starts(info.units) & aligned;
             let unsaved = (allocatable - registers.callee_saved).run_starts(info.units) & aligned;

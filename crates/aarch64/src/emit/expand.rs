@@ -67,6 +67,19 @@ impl<S: Sink> Emitter<'_, S> {
         if opcode.0 < Opcode::FIRST_TARGET || pseudo::is_pseudo(opcode) {
             return self.pseudo_instruction(opcode);
         }
+        match *self.f.operands(self.inst) {
+            // Half of all instructions have this shape.
+            [Operand::Physical { reg: data, .. }, Operand::Physical { reg: base, role }, Operand::Imm(offset)]
+                if !role.contains(Role::IMPLICIT) =>
+            {
+                self.sink.put(opcode, &[data.0.into(), base.0.into(), offset])
+            }
+            _ => self.any_instruction(opcode),
+        }
+    }
+
+    #[inline]
+    fn any_instruction(&mut self, opcode: Opcode) {
         let (mut numbers, mut count, mut reference) = ([0; 6], 0, None);
         for &operand in self.f.operands(self.inst) {
             numbers[count] = match operand {

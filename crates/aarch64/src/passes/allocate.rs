@@ -6,7 +6,7 @@ use tercet_codegen::Context;
 use tercet_codegen::output::source;
 use tercet_ir::{Error, Result};
 use tercet_mir::Stage;
-use tercet_regalloc::{Allocator, Bank, Checker, OutOfRegisters, RegSet, Registers};
+use tercet_regalloc::{Allocator, Bank, Checker, OutOfRegisters, QuickAllocator, RegSet, Registers};
 
 use crate::abi::convention::{CLOBBERS, Convention};
 use crate::machine::{SCRATCH, VECTOR_SCRATCH, dwarf_number};
@@ -17,7 +17,13 @@ const FOLLOWED: source::Registers = source::Registers {
     survives: |clobbers, class, register| !CLOBBERS[usize::from(clobbers)].of(class).contains(register),
 };
 
-pub fn allocate(cx: &mut Context<'_>, allocator: &mut Allocator<1>) -> Result<()> {
+#[derive(Default)]
+pub struct Allocators {
+    thorough: Allocator<1>,
+    quick: QuickAllocator,
+}
+
+pub fn allocate(cx: &mut Context<'_>, allocators: &mut Allocators) -> Result<()> {
     let mut general = RegSet::run(x(0), 31) - RegSet::one(SCRATCH) - RegSet([subtarget::reserved_registers(cx)]);
     if subtarget::frame_pointer_use(cx).1 {
         general -= RegSet::one(FP);
@@ -40,8 +46,11 @@ pub fn allocate(cx: &mut Context<'_>, allocator: &mut Allocator<1>) -> Result<()
     }
     source::before_allocation(cx);
     let blocks_before = cx.f.block_count();
-    if let Err(OutOfRegisters(inst)) = allocator.run(&mut cx.f, &cx.flow, shrinks.then_some(&cx.dominators), &registers)
-    {
+    let outcome = match !cx.optimize && QuickAllocator::takes(&cx.f) {
+        true => allocators.quick.run(&mut cx.f, &cx.flow, &registers),
+        false => allocators.thorough.run(&mut cx.f, &cx.flow, shrinks.then_some(&cx.dominators), &registers),
+    };
+    if let Err(OutOfRegisters(inst)) = outcome {
         return Err(cx.blame(inst, Error::new("an instruction needs more registers than there are")));
     }
     cx.f.stage = Stage::Allocated;

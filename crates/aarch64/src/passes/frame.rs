@@ -14,7 +14,7 @@ use tercet_codegen::passes::find_frame_region;
 use tercet_codegen::{Context, unsupported};
 use tercet_ir::{FunctionFlags, Result};
 use tercet_mir::generic::{RELOAD, SPILL};
-use tercet_mir::{Block, Function, Inst, Operand, PhysReg, Properties, Slot, SlotKind, ops, refill};
+use tercet_mir::{Block, Function, Inst, Operand, PhysReg, Properties, Role, Slot, SlotKind, ops, refill};
 use tercet_regalloc::RegSet;
 
 use super::prologue;
@@ -93,28 +93,31 @@ fn survey(cx: &Context<'_>, layout: &mut Layout) -> RegSet<1> {
     layout.needing.clear();
     refill(&mut layout.used, f.frame.objects.len(), false);
     let (mut all, callee_saved) = (RegSet::EMPTY, layout.convention.callee_saved());
-    let lists = if layout.convention.keeps_whole_vectors() { 37..64 } else { 37..48 };
+    let lists = RegSet::run(PhysReg(37), if layout.convention.keeps_whole_vectors() { 27 } else { 11 });
     for &block in &cx.flow.order {
-        let (mut registers, mut needs) = (RegSet::EMPTY, false);
+        let (mut registers, mut lost, mut needs) = (RegSet::EMPTY, RegSet::EMPTY, false);
         for inst in f.insts(block) {
             needs |= f.properties(inst) & (Properties::CALL | Properties::RETURN) == Properties::CALL;
             for &operand in f.operands(inst) {
-                match operand {
-                    // A list of up to four registers is named by its first.
-                    Operand::Physical { reg, .. } if lists.contains(&reg.0) => {
-                        let count = u16::from(list_length(f, inst, reg)).min(64 - reg.0);
-                        registers |= RegSet::run(reg, count as u8)
-                    }
-                    Operand::Clobbers(index) => registers |= layout.convention.lost_in(index),
-                    Operand::Physical { reg, .. } => registers |= RegSet::one(reg),
-                    Operand::Slot(slot) => {
-                        (layout.used[slot.0 as usize], needs) = (true, true);
-                        layout.references.push(inst);
-                    }
-                    _ => {}
+                if let Operand::Physical { reg, .. } = operand {
+                    registers |= RegSet::one(reg);
+                } else if let Operand::Slot(slot) = operand {
+                    (layout.used[slot.0 as usize], needs) = (true, true);
+                    layout.references.push(inst);
+                } else if let Operand::Clobbers(index) = operand {
+                    lost |= layout.convention.lost_in(index);
                 }
             }
         }
+        // A list of up to four registers is named by its first.
+        for inst in f.insts(block).take(if registers.meets(lists) { usize::MAX } else { 0 }) {
+            for first in
+                f.operands(inst).iter().filter_map(|operand| operand.as_physical()).filter(|&reg| lists.contains(reg))
+            {
+                registers |= RegSet::run(first, list_length(f, inst, first));
+            }
+        }
+        registers |= lost;
         all |= registers;
         if needs || registers.meets(callee_saved | RegSet::one(SP)) {
             layout.needing.push(block);
@@ -193,7 +196,22 @@ impl Layout {
         from_stack_pointer.into_iter().chain(self.has_frame_pointer.then_some((FP, offset - self.local_bytes)))
     }
 
+    #[inline]
     fn resolve(&self, f: &mut Function, inst: Inst) {
+        if let (Some(access), &[_, Operand::Slot(slot), Operand::Imm(0)]) =
+            (access_of(f.opcode(inst)), f.operands(inst))
+            && let Some((base, offset)) = self.bases(f, slot, 0).next()
+            && let Some((opcode, immediate)) = access.at(offset)
+        {
+            f.set_opcode(inst, opcode);
+            f.assign(f.operand_range(inst).start + 1, Role::empty(), base);
+            return f.set_operand(inst, 2, immediate.into());
+        }
+        self.resolve_any(f, inst);
+    }
+
+    #[inline(never)]
+    fn resolve_any(&self, f: &mut Function, inst: Inst) {
         f.insert_before(inst);
         let (opcode, first) = (f.opcode(inst), f.operand(inst, 0));
         match (opcode, access_of(opcode)) {

@@ -8,7 +8,7 @@ mod prologue;
 mod protect;
 mod write_back;
 
-pub use allocate::allocate;
+pub use allocate::{Allocators, allocate};
 pub use peephole::peephole;
 pub use protect::protect_stack;
 pub use write_back::merge_accesses;

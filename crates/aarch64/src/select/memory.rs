@@ -2,9 +2,9 @@
 
 use tercet_aarch64_isa::op::*;
 use tercet_aarch64_isa::reg::{SP, ZR};
-use tercet_ir::GlobalKind;
+use tercet_ir::{GlobalKind, Ordering};
 use tercet_mir::generic::*;
-use tercet_mir::{Opcode, Operand, Reg, SymbolUse, Type, ops};
+use tercet_mir::{Inst, Opcode, Operand, Reg, SymbolUse, Type, ops};
 use tercet_object::Target;
 
 use super::Selector;
@@ -118,6 +118,26 @@ impl Access {
 }
 
 impl Selector<'_> {
+    /// The commonest accesses: of a general register, at a slot or at an address that no arithmetic has made.
+    #[inline(always)]
+    pub(super) fn simple_access(&mut self, inst: Inst, stores: bool) -> Option<()> {
+        let &[Operand::Virtual { reg: data, .. }, address @ Operand::Virtual { reg: pointer, .. }] =
+            self.f.operands(inst)
+        else {
+            return None;
+        };
+        let memory = self.f.memory(inst).filter(|memory| memory.access.ordering == Ordering::NotAtomic)?;
+        let is_plain = !stores || !matches!(self.f.producer(data).0, G_CONSTANT | G_EXTRACT_VECTOR_ELT);
+        let base = match self.f.producer(pointer) {
+            _ if !is_plain || !matches!(self.f.ty(data), Type::I32 | Type::I64) => return None,
+            (G_FRAME_INDEX, slot) if self.f.operand(slot, 2) == Operand::Imm(0) => self.f.operand(slot, 1),
+            (G_LOAD | ENTRY | PHI, _) => address,
+            _ => return None,
+        };
+        self.f.readdress(inst, Access::plain(false, memory.bytes, stores).scaled, base, 0);
+        Some(())
+    }
+
     pub(super) fn access(&mut self, opcode: Opcode) {
         let Some(&memory) = self.f.memory(self.inst) else { return };
         let (stores, address) = (opcode == G_STORE, self.input(1));

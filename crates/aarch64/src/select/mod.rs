@@ -84,10 +84,12 @@ pub fn select(cx: &mut Context<'_>) -> Result<()> {
         let mut next = s.f.last(block);
         while let Some(inst) = next {
             next = s.f.previous(inst);
-            if s.f.is_dead(inst) {
+            let opcode = s.f.opcode(inst);
+            if opcode != G_STORE && s.f.is_dead(inst) {
                 s.f.erase(inst);
-            } else if s.f.opcode(inst).is_generic() {
-                let opcode = s.f.opcode(inst);
+            } else if matches!(opcode, G_LOAD | G_STORE) && s.simple_access(inst, opcode == G_STORE).is_some() {
+                continue;
+            } else if opcode.is_generic() {
                 if !s.instruction(inst, opcode) {
                     let error =
                         Error::new(format!("{} at {} is not supported", INFO[usize::from(opcode.0)].name, s.ty));

@@ -22,6 +22,20 @@ impl Translator<'_> {
         Memory { base: MemoryBase::Value(pointer), offset: 0, bytes: 0, space, access }
     }
 
+    /// Whether an access of a plain type is one generic instruction.
+    #[inline(always)]
+    pub(super) fn is_simple_access(&self, pointer: Value, access: Access) -> bool {
+        access.ordering == Ordering::NotAtomic
+            && !self.rules.needs_alignment
+            && self.scope.type_of(pointer) == Type::PTR
+    }
+
+    #[inline(always)]
+    pub(super) fn simple_memory(&self, ty: Type, pointer: Value, access: Access) -> Memory {
+        let bytes = if ty == Type::PTR { self.pointer } else { ty }.element_bits() / 8;
+        Memory { base: MemoryBase::Value(pointer), offset: 0, bytes, space: 0, access }
+    }
+
     #[inline]
     pub(super) fn load_plain(&mut self, inst: &Inst, pointer: Value, access: Access) -> Result<Reg> {
         let (address, bits) = (self.access_address(pointer)?, self.without_pointers(inst.ty).bits());

@@ -51,7 +51,7 @@ use tercet_ir::{
     BlockId, Body, Error, Flags, Function as Header, Inst, Op, Result, Scope, Type, Types, Value, ValueKind,
 };
 use tercet_mir::generic::*;
-use tercet_mir::{Block, Function, Opcode, Reg, refill};
+use tercet_mir::{Block, Function, Opcode, Operand, Reg, refill};
 
 pub use self::atomic::updated_value;
 pub use self::cast::Extend;
@@ -210,8 +210,16 @@ impl<'a> Translator<'a> {
     }
 
     /// The only part of a value that has just one.
-    #[inline]
+    #[inline(always)]
     fn reg(&mut self, value: Value) -> Result<Reg> {
+        match value.kind() {
+            ValueKind::Local(index) if self.buffers.locals[index] & LIST == 0 => Ok(Reg(self.buffers.locals[index])),
+            _ => self.first_part(value),
+        }
+    }
+
+    #[inline(never)]
+    fn first_part(&mut self, value: Value) -> Result<Reg> {
         match self.known_reg(value) {
             Some(reg) => Ok(reg),
             None => self.parts(value)?.first().copied().map_or_else(|| unsupported("an empty value here"), Ok),
@@ -274,7 +282,21 @@ impl<'a> Translator<'a> {
         let operands = self.body().operands(inst);
         // The commonest cases have one part in and one out, and take a short way.
         let reg = match inst.op {
+            Op::Load(access) if self.is_plain(inst.ty) && self.is_simple_access(operands[0], access) => {
+                let (address, memory) = (self.reg(operands[0])?, self.simple_memory(inst.ty, operands[0], access));
+                let result = self.f.new_reg(self.container(8 * memory.bytes));
+                self.f.emit_access(G_LOAD, [Operand::def(result), address.into()], inst.flags, memory);
+                result
+            }
             Op::Load(access) if self.is_plain(inst.ty) => self.load_plain(inst, operands[0], access)?,
+            Op::Store(access)
+                if self.is_plain(self.scope.type_of(operands[0])) && self.is_simple_access(operands[1], access) =>
+            {
+                let (address, value) = (self.reg(operands[1])?, self.reg(operands[0])?);
+                let memory = self.simple_memory(self.scope.type_of(operands[0]), operands[1], access);
+                self.f.emit_access(G_STORE, [value.into(), address.into()], inst.flags, memory);
+                return Ok(());
+            }
             Op::Store(access) => return self.store_instruction(inst, operands, access),
             Op::GetElementPtr { source } if !inst.ty.is_vector() && !self.is_fat(inst.ty) => {
                 self.element_address(inst, source, operands)?

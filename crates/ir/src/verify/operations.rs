@@ -33,18 +33,27 @@ impl Rules<'_> {
     #[inline(always)]
     pub fn types_of<const N: usize>(&self, operands: &[Value]) -> Result<[Type; N]> {
         ensure!(operands.len() == N, "this operation takes {N} operands, not {}", operands.len());
-        Ok(std::array::from_fn(|index| self.0.type_of(operands[index])))
+        let mut types = [Type::VOID; N];
+        for (ty, &operand) in types.iter_mut().zip(operands) {
+            *ty = self.0.type_of(operand);
+        }
+        Ok(types)
     }
 
     /// Data has a fixed size, which labels, tokens, functions, opaque types and scalable vectors lack.
-    #[inline]
+    #[inline(always)]
     pub fn data(&self, subject: &str, ty: Type) -> Result<()> {
         let sized = match ty.kind() {
             TypeKind::Void | TypeKind::Label | TypeKind::Metadata | TypeKind::Token => false,
-            TypeKind::ModuleCompound | TypeKind::BodyCompound => self.0.types().size(ty).is_some(),
+            TypeKind::ModuleCompound | TypeKind::BodyCompound => self.has_size(ty),
             _ => true,
         };
         if sized { Ok(()) } else { Err(self.without_size(subject, ty)) }
+    }
+
+    #[inline(never)]
+    fn has_size(&self, ty: Type) -> bool {
+        self.0.types().size(ty).is_some()
     }
 
     #[cold]

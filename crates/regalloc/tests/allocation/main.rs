@@ -5,7 +5,7 @@ mod toy;
 
 use tercet_mir::generic::{ENTRY, MOVE, RELOAD, SPILL};
 use tercet_mir::{Block, Dominators, Flow, Function, Inst, Opcode, Operand, ops};
-use tercet_regalloc::{Allocator, Checker, OutOfRegisters, Registers};
+use tercet_regalloc::{Allocator, Checker, OutOfRegisters, QuickAllocator, Registers};
 use toy::*;
 
 fn allocate(f: &mut Function, registers: &Registers<2>) -> Result<Checker, OutOfRegisters> {
@@ -29,7 +29,7 @@ fn random_functions_pass_the_checker_at_any_budget() {
     let mut spills = 0;
     for seed in 0..1500 {
         let (scalars, vectors) = [(4, 12), (6, 16), (12, 40)][seed as usize % 3];
-        let (mut f, registers) = (random::Generator::function(seed), registers(scalars, vectors));
+        let (mut f, registers) = (random::Generator::function(seed, random::WITH_TUPLES), registers(scalars, vectors));
         tercet_mir::verify(&f).unwrap();
         let checker = allocate(&mut f, &registers).unwrap_or_else(|error| panic!("seed {seed}: {error:?}"));
         checker.check(&f, &registers).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
@@ -39,10 +39,29 @@ fn random_functions_pass_the_checker_at_any_budget() {
 }
 
 #[test]
+fn random_functions_without_tuples_pass_the_checker_after_the_quick_allocator() {
+    let mut moves = 0;
+    for seed in 0..1500 {
+        let (mut f, mut flow) = (random::Generator::function(seed, random::WITHOUT_TUPLES), Flow::default());
+        let registers = narrow_registers([3, 4, 8][seed as usize % 3]);
+        flow.compute(&f);
+        let checker = Checker::new(&f, &registers);
+        assert!(QuickAllocator::takes(&f));
+        QuickAllocator::default()
+            .run(&mut f, &flow, &registers)
+            .unwrap_or_else(|error| panic!("seed {seed}: {error:?}"));
+        checker.check(&f, &registers).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
+        moves += all(&f, MOVE).len();
+    }
+    assert!(moves > 1000, "too few moves to test their order: {moves}");
+    assert!(!QuickAllocator::takes(&random::Generator::function(0, random::WITH_TUPLES)));
+}
+
+#[test]
 fn the_checker_notices_missing_moves_stores_and_reloads() {
     for opcode in [MOVE, SPILL, RELOAD] {
         for seed in (10..14).map(|length| 14 + length) {
-            let (mut f, registers) = (random::Generator::function(seed), registers(4, 12));
+            let (mut f, registers) = (random::Generator::function(seed, random::WITH_TUPLES), registers(4, 12));
             let checker = allocate(&mut f, &registers).unwrap();
             all(&f, opcode).into_iter().for_each(|inst| f.erase(inst));
             assert!(checker.check(&f, &registers).is_err(), "seed {seed}, {opcode:?}");

@@ -5,10 +5,12 @@ use tercet_mir::{Block, Class, Dominators, Flow, Function, Operand, PhysReg, Reg
 
 use crate::toy::*;
 
-const CLASSES: [Class; 4] = [SCALAR, VECTOR, PAIR, QUAD];
+pub const WITH_TUPLES: [Class; 4] = [SCALAR, VECTOR, PAIR, QUAD];
+pub const WITHOUT_TUPLES: [Class; 4] = [SCALAR, VECTOR, VECTOR, VECTOR];
 
 pub struct Generator {
     state: u64,
+    classes: [Class; 4],
     f: Function,
     /// The values that may be read at the cursor.
     available: Vec<Reg>,
@@ -26,7 +28,7 @@ impl Generator {
     }
 
     fn any_class(&mut self) -> Class {
-        CLASSES[self.below(CLASSES.len())]
+        self.classes[self.below(4)]
     }
 
     fn emit(&mut self, opcode: tercet_mir::Opcode, operands: &[Operand]) {
@@ -35,7 +37,7 @@ impl Generator {
     }
 
     fn instruction(&mut self) {
-        let (class, narrow) = (self.any_class(), CLASSES[self.below(3)]);
+        let (class, narrow) = (self.any_class(), self.classes[self.below(3)]);
         let (same, other) = (self.pick(class), self.pick(narrow));
         let result = fresh(&mut self.f, class);
         match (self.below(8), class) {
@@ -70,9 +72,9 @@ impl Generator {
         }
     }
 
-    pub fn function(seed: u64) -> Function {
+    pub fn function(seed: u64, classes: [Class; 4]) -> Function {
         let blocks = 2 + seed as usize % 14;
-        let mut g = Self { state: seed, f: function(blocks), available: Vec::new() };
+        let mut g = Self { state: seed, classes, f: function(blocks), available: Vec::new() };
         let placeholder = fresh(&mut g.f, SCALAR);
         for block in 0..blocks as u32 {
             g.f.append_to(Block(block));
@@ -106,10 +108,11 @@ impl Generator {
                 self.emit(NUMBER, ops![Operand::def(number), 99]);
                 self.emit(IMPLICIT_DEF, &[Operand::def(undefined)]);
                 let places = [0, FIRST_VECTOR, FIRST_VECTOR + 2, FIRST_VECTOR + 4];
-                let arriving: Vec<Operand> = CLASSES
-                    .iter()
+                let arriving: Vec<Operand> = self
+                    .classes
+                    .into_iter()
                     .zip(places)
-                    .map(|(&class, at)| Operand::fixed_def(fresh(&mut self.f, class), PhysReg(at)))
+                    .map(|(class, at)| Operand::fixed_def(fresh(&mut self.f, class), PhysReg(at)))
                     .collect();
                 self.emit(ENTRY, &arriving);
             }

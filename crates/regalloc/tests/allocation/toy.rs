@@ -1,6 +1,8 @@
 //! A small machine with a scalar and a vector bank, and aligned tuples. The vector bank crosses a word of the sets.
 
-use tercet_mir::{Class, Function, Machine, Opcode, OpcodeInfo, PhysReg, Properties, Reg, RegClass, Stage, Type};
+use tercet_mir::{
+    Class, Function, Machine, Opcode, OpcodeInfo, PhysReg, Properties, PropertyTable, Reg, RegClass, Stage, Type,
+};
 use tercet_regalloc::{Bank, Clobbers, RegSet, Registers};
 
 tercet_mir::opcodes! {
@@ -25,6 +27,7 @@ const fn class(name: &'static str, bank: u8, units: u8) -> RegClass {
 
 static MACHINE: Machine = Machine {
     opcodes: &[INFO],
+    properties: &PropertyTable::new(&[INFO]),
     classes: &[class("scalar", 0, 1), class("vector", 1, 1), class("pair", 1, 2), class("quad", 1, 4)],
     clobber_names: &["call"],
     flags_name: "flags",
@@ -52,6 +55,24 @@ pub fn registers(scalars: u8, vectors: u8) -> Registers<2> {
         clobbers: CLOBBERS,
         callee_saved: RegSet([u64::MAX; 2]) - CLOBBERS[0].wholly,
         contested: RegSet::EMPTY,
+    }
+}
+
+/// Registers that fit one word, with five vectors.
+pub fn narrow_registers(scalars: u8) -> Registers<1> {
+    const NARROW: &[Clobbers<1>] =
+        &[Clobbers { wholly: RegSet([CLOBBERS[0].wholly.0[0]]), partly: RegSet::EMPTY, kept_bytes: 4 }];
+    let bank = |first, count, scratch| Bank {
+        allocatable: RegSet::run(PhysReg(first), count),
+        scratch: PhysReg(scratch),
+        carrier: PhysReg(scratch),
+    };
+    Registers {
+        jump: JUMP,
+        banks: [bank(0, scalars, 40), bank(FIRST_VECTOR, 5, 63), Bank::UNUSED],
+        clobbers: NARROW,
+        callee_saved: RegSet([u64::MAX]) - NARROW[0].wholly,
+        contested: RegSet::run(PhysReg(0), 2),
     }
 }
 
