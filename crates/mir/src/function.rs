@@ -472,8 +472,7 @@ impl Function {
     pub fn emit_access(&mut self, opcode: Opcode, operands: [Operand; 2], flags: Flags, memory: Memory) {
         let inst = self.start(opcode, 2, flags, self.memories.len() as u32);
         self.memories.push(memory);
-        self.operands.extend(operands);
-        operands.into_iter().for_each(|operand| self.note(inst, operand));
+        self.append(inst, &operands);
     }
 
     /// Adds a copy of an instruction at the cursor. It must define no virtual register.
@@ -512,7 +511,7 @@ impl Function {
         let (data, address) = (self.operands[first], self.operands[first + 1]);
         let own = &mut self.insts[inst.index()];
         (own.opcode, own.first_operand, own.operand_count) = (opcode, end, 3);
-        self.operands.extend([data, base, Operand::Imm(offset)]);
+        self.operands.extend_from_slice(&[data, base, Operand::Imm(offset)]);
         if base != address {
             self.forget(inst, address);
             self.note(inst, base);

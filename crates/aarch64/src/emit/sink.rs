@@ -179,7 +179,6 @@ impl Sink for Words {
     }
 
     #[inline]
-    #[inline]
     fn put(&mut self, opcode: Opcode, operands: &[i32]) {
         self.code.extend_from_slice(&encode(opcode, operands).to_le_bytes());
     }

@@ -167,10 +167,11 @@ impl Walk<'_> {
     }
 
     fn note_hints(&mut self, block: Block) {
-        let passing =
-            self.f.insts_backward(block).filter(|&inst| self.f.is(inst, Properties::CALL | Properties::RETURN));
-        for operand in passing.flat_map(|inst| self.f.operands(inst)).filter_map(|operand| operand.as_virtual()) {
-            self.values[operand.reg.index()].hint = operand.fixed;
+        for inst in self.f.insts_backward(block).filter(|&inst| self.f.is(inst, Properties::CALL | Properties::RETURN))
+        {
+            for operand in self.f.operands(inst).iter().filter_map(|operand| operand.as_virtual()) {
+                self.values[operand.reg.index()].hint = operand.fixed;
+            }
         }
     }
 
