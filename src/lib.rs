@@ -29,3 +29,7 @@ pub use compiler::{Compiler, Output};
 pub use error::Error;
 pub use options::{FileType, FramePointer, Language, OptLevel, Options, Point, Relocation};
 pub use tercet_codegen::{KernelResources, OccupancyLimit};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

@@ -2,20 +2,20 @@
 
 import os
 import sys
-from pathlib import Path
+from functools import partial
 from statistics import geometric_mean
 
 import pytest
-from gpu import Gpu
+from gpu import Gpu, compile_with, run
 
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[2] / "target")).absolute()
+import tercet
 
 if "TERCET_TRITON" in os.environ:
     sys.path.insert(0, os.environ["TERCET_TRITON"])
-os.environ.setdefault("TRITON_CACHE_DIR", str(TARGET / "tmp/triton"))
 os.environ.setdefault("TRITON_DEFAULT_FP_FUSION", "1")
-# tinygrad reads these on import: no cache in the home folder, and no worker processes.
-os.environ.update(DEV="PYTHON", CACHELEVEL="0", CCACHE="0", PARALLEL="0")
+# tinygrad reads these on import: no cache in the home folder, no worker processes, and kernels for one thread.
+os.environ.update(DEV="PYTHON", CACHELEVEL="0", CCACHE="0", PARALLEL="0", THREADS="0")
+os.environ.setdefault("LLVM_PATH", run("llvm-config-22", "--libfiles").decode().strip())
 
 
 def pytest_addoption(parser):
@@ -23,21 +23,23 @@ def pytest_addoption(parser):
 
 
 @pytest.fixture
-def on_gpu(request, tmp_path, record_property):
+def on_gpu(request, tmp_path, record_property, monkeypatch):
     """Calls a function with a GPU for the test's `processor` and `level`."""
     parameters = request.node.callspec.params
 
     def with_compiler(check, compiler, name):
         (tmp_path / name).mkdir()
-        simulator = str(TARGET / "debug/tercet-sim")
-        gpu = Gpu(parameters["processor"], parameters.get("level", "-O2"), compiler, simulator, tmp_path / name)
+        monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / name))
+        if compiler:
+            monkeypatch.setattr(tercet, "compile", partial(compile_with, compiler))
+        gpu = Gpu(parameters["processor"], parameters.get("level", "-O2"), tmp_path / name)
         check(gpu)
         assert gpu.stats["instructions"] > 0, "no kernel ran in the simulator"
         if gpu.is_amd:
             record_property(name, dict(gpu.stats))
 
     def call(check):
-        with_compiler(check, os.environ.get("TERCET_UNDER_TEST", str(TARGET / "debug/tercet")), "ours")
+        with_compiler(check, os.environ.get("TERCET_UNDER_TEST"), "ours")
         if other := request.config.getoption("--beside"):
             with_compiler(check, other, "theirs")
 

@@ -1,58 +1,72 @@
-"""A tinygrad device whose kernels run on a simulated GPU."""
+"""tinygrad devices whose kernels run on a simulated GPU, or on an emulated AArch64 processor."""
 
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from gpu import run
+from gpu import link, run
 from tinygrad import Device
+from tinygrad.codegen import to_program_cache
 from tinygrad.device import Compiler
-from tinygrad.helpers import Target
 from tinygrad.renderer.cstyle import CUDARenderer
-from tinygrad.renderer.llvmir import AMDLLVMRenderer
+from tinygrad.renderer.llvmir import AMDLLVMRenderer, CPULLVMRenderer
+from tinygrad.runtime.support.elf import elf_loader, jit_loader
+
+import tercet.tinygrad
 
 NUMBERS = count(1)
-HEADERS = Path(__file__).parent / "include"
+HERE = Path(__file__).parent
+R_AMDGPU_REL64 = 5
 
 
-def keep_source(*_, **__):
-    return Compiler()
-
-
-def renderer(gpu):
-    if not gpu.is_amd:
-        with patch("tinygrad.runtime.support.compiler_cuda.NVRTCCompiler", keep_source):
-            return CUDARenderer(Target("CUDA", "CUDA", gpu.processor))
-    # tinygrad does not know gfx90a, which has gfx942's product of halves.
-    with patch("tinygrad.runtime.support.compiler_llvm.AMDLLVMCompiler", keep_source):
-        return AMDLLVMRenderer(Target("AMD", "LLVM", gpu.processor.replace("gfx90a", "gfx942")))
-
-
-def build(gpu, text):
-    """Optimizes what tinygrad wrote, as its own compilers do, and compiles that."""
-    source = gpu.new_file(".source", text)
-    ir = source.with_suffix(".ll")
-    if gpu.is_amd:
-        target = [f"-mtriple={gpu.triple}", f"-mcpu={gpu.processor}", "-mattr=+cumode"]
-        # tinygrad puts its allocas in the flat space, which the verifier refuses. None outlives the passes.
-        run("opt-22", *target, "-disable-verify", "-passes=default<O2>", "-S", source, "-o", ir)
-    else:
-        target = ["-xcuda", f"--offload-arch={gpu.processor}", "--offload-device-only", "--cuda-feature=+ptx87"]
-        no_toolkit = ["-nogpuinc", "-nogpulib", "-I", HEADERS, "-include", "cuda_runtime.h"]
-        run("clang-22", *target, *no_toolkit, "-O2", "-w", "-S", "-emit-llvm", source, "-o", ir)
-    return gpu.compile(ir)
-
-
-def open_device(gpu):
-    """The name of a new device, and a list that gathers its kernels' sources."""
+@contextmanager
+def open_device(renderer, architecture, load, **options):
+    """The name of a new device, which has a real one's renderer. `load` makes a function of a program."""
     # The PYTHON device already keeps its buffers in this process.
-    device, sources = Device[f"PYTHON:{next(NUMBERS)}"], []
-    chosen = renderer(gpu)
+    device = Device[f"PYTHON:{next(NUMBERS)}"]
+    device.renderers, device.arch, device.runtime_t = [renderer], architecture, lambda _, program: load(program)
+    # Each test compiles for itself.
+    to_program_cache.clear()
+    tercet.tinygrad.enable(**options)
+    try:
+        yield device.device
+    finally:
+        tercet.tinygrad.disable()
 
-    def load(_device, program):
-        sources.append(program.lib.decode())
-        code = build(gpu, program.lib)
+
+class ClangForCuda(Compiler):
+    """tinygrad has no LLVM IR for NVIDIA, so clang makes some of its CUDA source."""
+
+    def __init__(self, gpu):
+        super().__init__()
+        self.gpu = gpu
+
+    def compile(self, src):
+        target = ["-xcuda", f"--offload-arch={self.gpu.processor}", "--offload-device-only", "--cuda-feature=+ptx87"]
+        no_toolkit = ["-nogpuinc", "-nogpulib", "-I", HERE / "include", "-include", "cuda_runtime.h"]
+        ir = run("clang-22", *target, *no_toolkit, "-O2", "-w", "-S", "-emit-llvm", "-", "-o-", stdin=src.encode())
+        return tercet.compile(ir, mcpu=self.gpu.processor, mattr="+ptx87", **self.gpu.options).code
+
+
+@contextmanager
+def on_simulator(gpu):
+    """The GPU's folder gets each kernel's source and code."""
+
+    def compile_and_keep(compiler, source):
+        path = gpu.new_file(".source", source.encode())
+        path.with_suffix(".code").write_bytes(code := compiler.compile(source))
+        return code
+
+    def load(program):
+        code = program.lib
+        if gpu.is_amd:
+            # What the AMD device's own loader counts on.
+            _, sections, relocations = elf_loader(code)
+            assert [len(section.content) for section in sections if section.name == ".rodata"] == [64]
+            assert [kind for _, _, kind, _ in relocations] == [R_AMDGPU_REL64]
+            code = link(code)
 
         def call(*buffers, global_size, local_size, vals=(), **_):
             arguments = [np.frombuffer(buffer, np.uint8) for buffer in buffers] + [np.int32(value) for value in vals]
@@ -60,5 +74,28 @@ def open_device(gpu):
 
         return call
 
-    device._select_renderer, device.runtime_t = lambda: chosen, load
-    return device.device, sources
+    # tinygrad does not know gfx90a, which has gfx942's product of halves.
+    renderer, known = AMDLLVMRenderer if gpu.is_amd else CUDARenderer, gpu.processor.replace("gfx90a", "gfx942")
+    with (
+        patch("tinygrad.runtime.support.compiler_cuda.NVRTCCompiler", lambda *_, **__: ClangForCuda(gpu)),
+        patch.object(Compiler, "compile_cached", compile_and_keep),
+        open_device(renderer, known, load, mcpu=gpu.processor, **gpu.options) as device,
+    ):
+        yield device
+
+
+def on_aarch64(processor, folder):
+    run("aarch64-linux-gnu-gcc", "-static", HERE / "call_image.c", "-o", folder / "call")
+
+    def load(program):
+        def call(*buffers, **_):
+            files = [folder / "image", *(folder / f"{index}.buffer" for index in range(len(buffers)))]
+            for file, contents in zip(files, [jit_loader(program.lib), *buffers]):
+                file.write_bytes(contents)
+            run("qemu-aarch64", "-cpu", "max", folder / "call", *files)
+            for file, buffer in zip(files[1:], buffers):
+                buffer[:] = file.read_bytes()
+
+        return call
+
+    return open_device(CPULLVMRenderer, f"arm64,{processor}", load, verify_machineinstrs=True)

@@ -1,31 +1,17 @@
-"""Launches a Triton kernel on a simulated GPU. Triton stops at LLVM IR."""
+"""Compiles a Triton kernel with tercet behind Triton, and launches it on a simulated GPU."""
 
 import numpy as np
 import triton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
+import tercet.triton
+
 TYPES = {"float16": "fp16", "float32": "fp32", "float64": "fp64", "int8": "i8", "int32": "i32"}
 
 
-def leave_out_the_back_end(_backend=None, stages=None, *_):
-    """Triton's hook for changing its stages. With no arguments it gives a part of the cache's key."""
-
-    def no_assembly(_ir, metadata):
-        metadata["name"] = "unused"
-        return ""
-
-    if stages is not None:
-        assembly, binary = list(stages)[-2:]
-        stages[assembly], stages[binary] = no_assembly, lambda *_: b""
-    return "up to llir", "1"
-
-
-triton.knobs.runtime.add_stages_inspection_hook = leave_out_the_back_end
-
-
-def launch(gpu, kernel, grid, arguments, constants, types=None, options=None, uses=None):
-    """`types` names the elements of arrays that NumPy has no type for. The IR must hold the text `uses`."""
+def build(gpu, kernel, arguments, constants, types=None, options=None):
+    """`types` names the elements of arrays that NumPy has no type for."""
     signature, attributes = dict.fromkeys(kernel.arg_names, "constexpr"), {}
     for index, (name, value) in enumerate(zip(kernel.arg_names, arguments)):
         is_buffer = isinstance(value, np.ndarray)
@@ -35,10 +21,17 @@ def launch(gpu, kernel, grid, arguments, constants, types=None, options=None, us
             attributes[index,] = [["tt.divisibility", 16]] + [["tt.pointer_range", 32]] * (is_buffer and gpu.is_amd)
     backend, architecture = ("hip", gpu.processor) if gpu.is_amd else ("cuda", int(gpu.processor[3:]))
     source = ASTSource(kernel, signature, constants, attributes)
-    compiled = triton.compile(source, GPUTarget(backend, architecture, gpu.lanes), options)
-    ir = compiled.asm["llir"]
-    assert uses is None or uses in ir, f"Triton's IR has no {uses}"
-    code = gpu.compile(gpu.new_file(".ll", ir.encode()))
-    block = [compiled.metadata.num_warps * gpu.lanes]
+    return triton.compile(source, GPUTarget(backend, architecture, gpu.lanes), options)
+
+
+def launch(gpu, kernel, grid, arguments, constants, types=None, options=None, uses=None):
+    """The IR must hold the text `uses`."""
+    tercet.triton.enable(**gpu.options)
+    try:
+        compiled = build(gpu, kernel, arguments, constants, types, options)
+    finally:
+        tercet.triton.disable()
+    assert uses is None or uses in compiled.asm["llir"], f"Triton's IR has no {uses}"
+    code, block = compiled.asm["hsaco" if gpu.is_amd else "ptx"], compiled.metadata.num_warps * gpu.lanes
     no_scratch_buffers = [np.int64(0)] * 2
-    gpu.launch(code, kernel.__name__, grid, block, [*arguments, *no_scratch_buffers], compiled.metadata.shared)
+    gpu.launch(code, compiled.name, grid, block, [*arguments, *no_scratch_buffers], compiled.metadata.shared)

@@ -1,8 +1,9 @@
 //! `cargo xtask`: installs and drives the outside tools. It depends on no other crate of the workspace.
 
 mod bench;
-mod front_ends;
+mod dist;
 mod process;
+mod python;
 mod selfhost;
 mod tools;
 
@@ -15,13 +16,18 @@ use process::{cargo, run};
 const USAGE: &str = "\
 Usage: cargo xtask <task>
 
-  test [FILTER]   install missing tools, then run rustfmt, clippy, ruff and the tests
+  test [FILTER]   install missing tools, then run rustfmt, clippy, ruff, mypy and the tests
   front-ends [ARGUMENT]...
                   run only the tests of Triton and tinygrad; the arguments go to pytest, such as -k gfx942
     --beside LLC    also print the estimated cycles of the AMDGPU code beside those of that compiler's
+  bindings [ARGUMENT]...
+                  run only the tests of the C interface and the Python package, in the same way
+  dist            build the crates, the C libraries and the wheel into target/dist, and try each way of installing
   gpu             run the NVPTX tests on an NVIDIA GPU (sm_90 or later) too, and compare with the simulator
   selfhost        compile tercet with tercet for AArch64, and compare that build's output with the host's;
                   TERCET_RUST may name the prefix of a Rust toolchain that has the AArch64 standard library
+  bench-front-ends
+                  measure Triton's and tinygrad's whole time for a kernel, with tercet and without
   bench           measure tercet beside llc-22 on real programs, as Markdown tables
     --only NAME     one of sqlite, lua, zstd, bzip2, nvptx and amdgpu; may be repeated
     --rounds N      how often to compile each; the quickest round counts (default: 3)
@@ -41,7 +47,10 @@ fn main() -> ExitCode {
 fn dispatch(arguments: &[String]) -> Result<()> {
     match arguments.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("test", rest)) => test(rest),
-        Some(("front-ends", rest)) => front_ends::test(rest),
+        Some(("front-ends", rest)) => python::test(&[python::FRONT_ENDS], rest),
+        Some(("bindings", rest)) => python::test(&[python::BINDINGS], rest),
+        Some(("bench-front-ends", [])) => python::bench(),
+        Some(("dist", [])) => dist::dist(),
         Some(("gpu", [])) => gpu(),
         Some(("selfhost", [])) => selfhost::selfhost(),
         Some(("bench", rest)) => bench::bench(rest),
@@ -57,11 +66,11 @@ fn dispatch(arguments: &[String]) -> Result<()> {
 fn test(arguments: &[String]) -> Result<()> {
     tools::install_missing(&[tools::FOR_PROGRAMS, tools::FOR_PTX, tools::FOR_CHECKS, tools::FOR_FRONT_ENDS])?;
     run(cargo().args(["fmt", "--all", "--check"]))?;
-    front_ends::lint()?;
+    python::lint()?;
     run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
     let in_rust = run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments));
     // A filter names tests in Rust.
-    in_rust.and(if arguments.is_empty() { front_ends::test(&[]) } else { Ok(()) })
+    in_rust.and(if arguments.is_empty() { python::test(&[python::FRONT_ENDS, python::BINDINGS], &[]) } else { Ok(()) })
 }
 
 fn gpu() -> Result<()> {

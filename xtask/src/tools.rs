@@ -65,9 +65,14 @@ pub const FOR_FRONT_ENDS: &[Tool] = &[
     tool("execnet-2.1.2.dist-info/RECORD", PyPi("execnet==2.1.2", PYTHON_PACKAGES)),
     tool("pytest_xdist-3.9.0.dist-info/RECORD", PyPi("pytest-xdist==3.9.0", PYTHON_PACKAGES)),
     tool("bin/ruff", PyPi("ruff==0.17.8", RUFF)),
+    tool("bin/mypy", PyPiWithDependencies("mypy==2.5.0", MYPY)),
 ];
 pub const PYTHON_PACKAGES: &str = "target/tools/front-ends";
 pub const RUFF: &str = "target/tools/ruff";
+pub const MYPY: &str = "target/tools/mypy";
+
+pub const FOR_DIST: &[Tool] =
+    &[tool("git", Debian("git")), tool("/usr/share/doc/python3-venv", Debian("python3-venv"))];
 
 impl Tool {
     fn is_installed(&self) -> bool {
