@@ -68,10 +68,14 @@ impl Compiler {
             let architecture = Architecture::choose(&self.options, triple)?;
             DataLayout::parse(given).and_then(|_| DataLayout::parse(architecture.data_layout()))
         };
-        let module = Module::read(input, &mut layout)?;
+        let mut controls = String::new();
+        let mut module = Module::read(input, &mut layout)?;
         let mut settings = self.settings(input.len(), steps);
         if settings.cpu.is_empty() {
             settings.cpu = implied_processor(&self.triple(&module)).unwrap_or_default();
+        }
+        if !self.options.libraries.is_empty() {
+            crate::libraries::link(&mut module, &self.options, &settings, &mut controls)?;
         }
         let compiled = Architecture::choose(&self.options, &module.triple)?.compile(&module, &settings)?;
         let bytes = match self.options.file_type {

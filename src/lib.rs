@@ -21,6 +21,7 @@ compile_error!("tercet needs a target: turn on one of the features aarch64, amdg
 
 mod compiler;
 mod error;
+mod libraries;
 mod named_options;
 mod options;
 mod triple;

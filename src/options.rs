@@ -1,6 +1,7 @@
 //! What a caller can choose.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
 
 /// How hard to optimize.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -108,6 +109,9 @@ pub struct Options {
     pub separate_multiply_add: bool,
     /// The version of AMDGPU's code object format, for a module that names none.
     pub code_object_version: Option<u32>,
+    /// Modules, as bitcode or text, from which to take what the input declares but does not define, as
+    /// `--link-bitcode` does. An error in one starts with `in library N: `, counted from 1.
+    pub libraries: Vec<Arc<[u8]>>,
     /// Checks machine IR after every pass, and the register allocation.
     pub verify: bool,
     /// Logs machine IR after every pass.

@@ -96,6 +96,27 @@ impl Architecture {
         }
     }
 
+    /// IR text with the constants that the target's device libraries expect to be defined.
+    #[cfg_attr(not(feature = "amdgpu"), allow(unused_variables))]
+    pub fn control_library(self, module: &Module<'_>, settings: &Settings) -> Result<String> {
+        match self {
+            #[cfg(feature = "amdgpu")]
+            Self::Amdgpu { hsa } => tercet_amdgpu::control_library(module, settings, hsa),
+            #[allow(unreachable_patterns)]
+            _ => Ok(String::new()),
+        }
+    }
+
+    /// What a library's function takes from the module. A GPU has one processor and one mode for all functions.
+    pub fn inherited_attributes(self) -> &'static [&'static str] {
+        match self {
+            #[cfg(feature = "aarch64")]
+            Self::AArch64 => &[],
+            #[allow(unreachable_patterns)]
+            _ => &["target-cpu", "target-features", "denormal-fp-math", "denormal-fp-math-f32"],
+        }
+    }
+
     pub fn compile(self, module: &Module<'_>, settings: &Settings) -> Result<Compiled> {
         match self {
             #[cfg(feature = "aarch64")]

@@ -27,6 +27,7 @@ pub struct Invocation {
     pub options: Options,
     pub output: Option<PathBuf>,
     pub resources: Option<Report>,
+    pub libraries: Vec<PathBuf>,
     /// At least one.
     pub inputs: Vec<PathBuf>,
 }

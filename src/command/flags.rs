@@ -93,6 +93,11 @@ pub const FLAGS: &[Flag] = &[
         Choice(&["4", "5", "6"], |run, index| run.options.code_object_version = Some(4 + index as u32)),
     ),
     flag(
+        "link-bitcode",
+        "take what the module needs from a library, such as libdevice; may be repeated",
+        Path(|run, path| run.libraries.push(path.into())),
+    ),
+    flag(
         "j",
         "how many threads compile, also as -j4 (default, or 0: one for each core or free job)",
         Count(|run, count| run.options.threads = count.try_into().ok()),

@@ -31,7 +31,7 @@ pub fn run(arguments: impl Iterator<Item = OsString>) -> Vec<String> {
         Err(message) => return vec![diagnostic::plain("tercet", &message)],
     };
     let text = match invocation.task {
-        Task::Compile => return compile_all(&invocation),
+        Task::Compile => return compile_all(invocation),
         Task::ListPasses => Compiler::new(invocation.options).list_passes(),
         Task::Help => Ok(flags::SHORT_HELP.into()),
         Task::HelpWithAllFlags => Ok(flags::long_help()),
@@ -48,10 +48,18 @@ struct Remarks {
 }
 
 /// An error in one input does not stop the others. All that is printed comes in the order of the inputs.
-fn compile_all(invocation: &Invocation) -> Vec<String> {
+fn compile_all(mut invocation: Invocation) -> Vec<String> {
+    for path in &invocation.libraries {
+        match fs::read(path) {
+            Ok(library) => invocation.options.libraries.push(library.into()),
+            Err(error) => {
+                return vec![diagnostic::plain(&path.to_string_lossy(), &format!("cannot read the library: {error}"))];
+            }
+        }
+    }
     let progress = Progress::new(invocation.inputs.len());
     let results = threads::spread(&invocation.inputs, invocation.options.threads, |source, threads| {
-        let result = compile(invocation, source, threads);
+        let result = compile(&invocation, source, threads);
         progress.step();
         result
     });
@@ -74,9 +82,12 @@ fn compile(invocation: &Invocation, source: &Path, threads: Option<NonZeroUsize>
     let share = threads.is_none().then(|| threads::share_for(input.len() as u64));
     let mut options = invocation.options.clone();
     options.threads = threads.or_else(|| NonZeroUsize::new(share.as_ref()?.threads));
-    let output = Compiler::new(options).compile(&input).map_err(|error| match error.offset() {
-        Some(offset) => diagnostic::located(&name, &input, offset, error.message()),
-        None => diagnostic::plain(&name, error.message()),
+    let output = Compiler::new(options).compile(&input).map_err(|error| {
+        match (error.offset(), library_at_fault(invocation, error.message())) {
+            (Some(offset), _) => diagnostic::located(&name, &input, offset, error.message()),
+            (None, Some((library, message))) => diagnostic::plain(&library.to_string_lossy(), message),
+            (None, None) => diagnostic::plain(&name, error.message()),
+        }
     })?;
     // A reader of the output may be slow.
     drop(share);
@@ -90,6 +101,12 @@ fn compile(invocation: &Invocation, source: &Path, threads: Option<NonZeroUsize>
         }
     }
     target.map_or(Ok(()), |target| write(&target, &output.bytes)).map(|()| remarks)
+}
+
+/// The compiler knows a library only by its number. This gives its file, and the rest of the message.
+fn library_at_fault<'a>(invocation: &'a Invocation, message: &'a str) -> Option<(&'a Path, &'a str)> {
+    let (number, rest) = message.strip_prefix("in library ")?.split_once(": ")?;
+    Some((invocation.libraries.get(number.parse::<usize>().ok()?.checked_sub(1)?)?, rest))
 }
 
 fn read(source: &Path) -> io::Result<Vec<u8>> {

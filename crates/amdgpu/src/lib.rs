@@ -3,6 +3,7 @@
 //! Internal to tercet. It may depend on every shared crate, and on no other target.
 
 mod abi;
+mod controls;
 mod dialect;
 mod emit;
 mod instruction;
@@ -24,6 +25,7 @@ use tercet_codegen::{Compiled, Context, Format, Pass, Pipeline, Settings, Shared
 use tercet_ir::{Error, Module, Result};
 
 use self::abi::lds::Lds;
+pub use self::controls::control_library;
 use self::passes::{accumulators, allocate, banks, dead, lanes, schedule, tuples};
 use self::subtarget::Subtarget;
 

@@ -75,6 +75,30 @@ mod tests {
         assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
     }
 
+    /// The test runs itself in a second process, which is interrupted in the middle of a write.
+    #[test]
+    fn an_interrupt_leaves_the_old_file_and_no_other() {
+        use std::os::unix::process::ExitStatusExt;
+        use std::process::{self, Command};
+        if let Some(path) = std::env::var_os("INTERRUPTED_OUTPUT") {
+            let _ = write_with(path.as_ref(), |file| {
+                Command::new("sh").args(["-c", &format!("kill -TERM {}", process::id())]).status()?;
+                while !crate::interrupt::is_pending() {
+                    std::thread::yield_now();
+                }
+                file.write_all(b"half")
+            });
+            return std::thread::sleep(std::time::Duration::from_secs(10));
+        }
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("a.o");
+        fs::write(&path, "old").unwrap();
+        let mut second = Command::new(std::env::current_exe().unwrap());
+        let status = second.arg("an_interrupt_leaves").env("INTERRUPTED_OUTPUT", &path).output().unwrap().status;
+        assert_eq!((status.signal(), fs::read(&path).unwrap()), (Some(libc::SIGTERM), b"old".into()));
+        assert_eq!(fs::read_dir(&directory).unwrap().count(), 1);
+    }
+
     #[test]
     fn follows_symbolic_links_even_to_a_missing_file() {
         let directory = tempfile::tempdir().unwrap();

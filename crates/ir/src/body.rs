@@ -374,7 +374,7 @@ pub struct Call {
 }
 
 /// A decoded function body. Debug records and calls of `llvm.dbg.*` are not among its instructions.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Body {
     pub insts: Vec<Inst>,
     pub operands: Vec<Value>,

@@ -109,7 +109,7 @@ pub struct InlineAsm {
 }
 
 /// The constants of a module or of one body. They form no cycle, and nest at most [`Self::MAX_DEPTH`] deep.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ConstantPool {
     pub constants: Vec<Constant>,
     pub operands: Vec<Value>,

@@ -146,7 +146,7 @@ pub struct Record {
 }
 
 /// It is filled only for a [`crate::Decoder`] that asks for it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct BodyDebug {
     pub subprogram: NodeId,
     /// For each instruction up to the last that has a location, an index into `locations`, or `u32::MAX`.

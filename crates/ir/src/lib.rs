@@ -11,6 +11,7 @@ mod constant;
 pub mod debug;
 mod error;
 mod layout;
+mod link;
 mod module;
 mod text;
 mod types;

@@ -144,6 +144,7 @@ pub struct Module<'a> {
     pub constants: ConstantPool,
     /// Variables, then functions, aliases and ifuncs, each in the order of the input. Last come the intrinsics that
     /// text calls without declaring them, once for each signature; only these may share a name.
+    /// [`Self::link`] adds globals of any kind behind all of those.
     pub globals: Vec<Global<'a>>,
     pub comdats: Vec<Comdat<'a>>,
     pub function_attributes: Vec<FunctionAttributes<'a>>,
@@ -152,6 +153,7 @@ pub struct Module<'a> {
     pub flags: Vec<(String, u64)>,
     /// By rising global.
     pub(crate) annotations: Vec<crate::annotations::Annotation>,
+    pub(crate) linked_bodies: rustc_hash::FxHashMap<GlobalId, Body>,
     pub(crate) source: Source<'a>,
 }
 
@@ -192,6 +194,10 @@ impl<'a> Module<'a> {
 
     /// Reads and verifies the body of a defined function into `body`. The error does not name the function.
     pub fn decode(&self, function: GlobalId, decoder: &mut Decoder, body: &mut Body) -> Result<()> {
+        if let Some(linked) = self.linked_bodies.get(&function) {
+            body.clone_from(linked);
+            return Ok(());
+        }
         let reads_debug = decoder.reads_debug;
         match &self.source {
             Source::Text(index) => text::decode(self, index, function, reads_debug, &mut decoder.text, body)?,

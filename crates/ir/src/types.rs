@@ -272,7 +272,7 @@ pub struct Compound {
 }
 
 /// Interned compound types. A named struct is the same type as its body: names do not change meaning.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct TypeTable {
     compounds: Vec<Compound>,
     members: Vec<Type>,

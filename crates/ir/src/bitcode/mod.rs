@@ -95,6 +95,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         parameter_attributes: Vec::new(),
         flags: Vec::new(),
         annotations: Vec::new(),
+        linked_bodies: Default::default(),
         source: Source::Bitcode(Box::default()),
     };
     let mut index = Index {

@@ -76,6 +76,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
         parameter_attributes,
         flags,
         annotations: Vec::new(),
+        linked_bodies: Default::default(),
         source: Source::Text(Box::new(Index { symbols, named_types, bodies, debug_units, debug_attachments })),
     };
     annotations::upgrade(&mut module, annotations);

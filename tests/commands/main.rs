@@ -1,0 +1,9 @@
+//! The commands among other programs: build systems, shells, terminals and device libraries.
+
+mod cargo;
+mod cc;
+mod clean_ends;
+mod jobserver;
+mod link_bitcode;
+mod sandbox;
+mod several_inputs;

@@ -1,0 +1,6 @@
+#define FACTOR 6
+
+#ifdef __cplusplus
+extern "C"
+#endif
+int sum(int count);
