@@ -86,7 +86,8 @@ fn flags_reach_the_code_generator() {
         assert!(split.contains(sign) && !plain.contains(sign), "{sign}");
     }
     sandbox.write("atomic.c", "__asm__(\"ldadd w0, w1, [x2]\");");
-    sandbox.run("tercet-cc -c atomic.c -march=armv8.1-a");
+    assert!(sandbox.run("tercet-cc -c atomic.c -march=armv8.1-a 2>&1").is_empty());
+    assert!(sandbox.run("llvm-objdump-22 -d atomic.o").contains("b8200041"));
 }
 
 #[test]
@@ -161,7 +162,7 @@ fn distcc_compiles_on_a_server() {
     let _server = Server(server.shell(&start).spawn().unwrap());
     let mut tries = (0..3000).map(|_| std::thread::sleep(Duration::from_millis(10)));
     assert!(tries.any(|()| TcpStream::connect(address).is_ok()), "distccd does not start");
-    let setup = format!("export DISTCC_HOSTS={address} DISTCC_FALLBACK=0 DISTCC_DIR=$PWD/state");
+    let setup = format!("export DISTCC_HOSTS={address} DISTCC_FALLBACK=0 DISTCC_DIR=$PWD");
     assert_eq!(
         client.run(&format!("{setup}; ({}) >&2; qemu-aarch64 hello", documented(PAGE, "distcc"))),
         "caught 42\n"

@@ -10,7 +10,7 @@ fn with_large_sources() -> Sandbox {
         "large.ll",
         format!("{MODULE}@table = global {{ i8, [999999 x i8], i8 }} {{ i8 1, [999999 x i8] zeroinitializer, i8 1 }}"),
     );
-    sandbox.write("large.c", "struct { char a, b[999999], c; } table = {1, {0}, 1};");
+    sandbox.write("large.c", "struct large { char a, b[999999], c; } table = {1, {0}, 1};");
     sandbox.write("large.rs", "#![no_std]\ncore::arch::global_asm!(\".data\", \".fill 999999, 1, 1\");");
     sandbox.write("kept", "earlier");
     sandbox

@@ -34,6 +34,10 @@ fn only_a_terminal_has_progress_and_colours() {
     for command in ["tercet bad.ll", "tercet-cc -c a.ll -mcmodel=tiny"] {
         assert!(on_terminal(&sandbox, command).contains("\x1b[1;31merror:\x1b[0m"));
     }
+    sandbox.write("bad.c", "int = 1;");
+    for (flag, is_coloured) in [("", true), ("-fno-color-diagnostics", false)] {
+        assert_eq!(on_terminal(&sandbox, &format!("tercet-cc -c bad.c {flag}")).contains('\x1b'), is_coloured);
+    }
     let plain = sandbox.fail("tercet bad.ll", "error").replace('\n', "\r\n");
     for setting in ["NO_COLOR=1", "TERM=dumb"] {
         assert_eq!(on_terminal(&sandbox, &format!("{setting} tercet bad.ll")), plain);

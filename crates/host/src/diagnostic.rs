@@ -35,10 +35,13 @@ pub(crate) fn is_terminal() -> bool {
     io::stderr().is_terminal() && env::var_os("TERM").is_none_or(|name| name != "dumb")
 }
 
+pub fn is_coloured() -> bool {
+    is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
 /// Writes one error to standard error. If that fails too, the exit status is all that is left to say it with.
 pub fn show(text: &str) {
-    let is_coloured = is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let _ = io::stderr().write_all(if is_coloured { coloured(text) } else { text.into() }.as_bytes());
+    let _ = io::stderr().write_all(if is_coloured() { coloured(text) } else { text.into() }.as_bytes());
 }
 
 fn coloured(text: &str) -> String {

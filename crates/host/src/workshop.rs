@@ -59,7 +59,8 @@ fn cannot_run(command: &Command, error: io::Error) -> String {
     format!("cannot run {}: {error}", command.get_program().display())
 }
 
-fn check(command: &Command, status: ExitStatus) -> Result<(), Failure> {
+/// The outcome that an exit status stands for.
+pub fn check(command: &Command, status: ExitStatus) -> Result<(), Failure> {
     match status.code() {
         Some(0) => Ok(()),
         Some(code) => Err(Failure::Status(u8::try_from(code).unwrap_or(1))),
@@ -130,7 +131,12 @@ impl Workshop {
         let mut tercet = Command::new(sibling("tercet")?);
         tercet.args(flags).arg("-o").arg(output).arg(input).stderr(Stdio::piped());
         let ended = self.output(&mut tercet)?;
-        let said = String::from_utf8_lossy(&ended.stderr).replace(&*input.to_string_lossy(), &origin.to_string_lossy());
+        let (said, name) = (String::from_utf8_lossy(&ended.stderr), input.to_string_lossy());
+        let said = match said.strip_prefix(&*name).and_then(|rest| rest.split_once(": error: ")) {
+            // A line of that file would be taken for one of the origin.
+            Some((_, rest)) => diagnostic::plain(&origin.to_string_lossy(), rest.lines().next().unwrap_or_default()),
+            None => said.into_owned(),
+        };
         match ended.status.success() {
             true => _ = io::stderr().write_all(said.as_bytes()),
             false => diagnostic::show(&said),

@@ -43,7 +43,7 @@ fn run(arguments: &[OsString]) -> Result<(), Failure> {
     // The driver names its temporary files, and so they go when the folder goes.
     listing.env("TMPDIR", workshop.folder()).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let listed = workshop.output(&mut listing)?;
-    let plan = Plan::read(&listed.stderr);
+    let mut plan = Plan::read(&listed.stderr);
     if !listed.status.success() || plan.has_error {
         plan.show_remarks();
         return Err(Failure::Status(1));
@@ -65,6 +65,13 @@ fn run(arguments: &[OsString]) -> Result<(), Failure> {
     if words.iter().any(|word| word.as_encoded_bytes().starts_with(b"-MJ") || word == "-gen-cdb-fragment-path") {
         // A compilation database is the one file that the driver writes itself.
         workshop.run(clang(&["-fdriver-only", "-w"]).env("TMPDIR", workshop.folder()))?;
+    }
+    // The driver has seen a pipe in place of the terminal.
+    if diagnostic::is_coloured()
+        && !words.iter().filter_map(|word| word.to_str()).any(|word| word.starts_with("-f") && word.contains("color"))
+    {
+        let compilers = plan.jobs.iter_mut().filter(|job| job.arguments.first().is_some_and(|first| first == "-cc1"));
+        compilers.for_each(|job| job.arguments.push("-fcolor-diagnostics".into()));
     }
     run_jobs(&workshop, &plan.jobs, is_verbose)
 }
@@ -98,13 +105,21 @@ fn run_job(workshop: &Workshop, job: &Job) -> Result<(), Failure> {
             }
         });
     };
-    let bitcode = workshop.folder().join("optimized.bc");
-    let flags = flags::for_tercet(job, action)?;
-    let mut arguments = job.arguments.clone();
-    arguments[action] = "-emit-llvm-bc".into();
-    arguments.extend(["-o".into(), bitcode.clone().into()]);
-    workshop.run(command.args(arguments))?;
-    workshop.compile(&flags, &bitcode, job.source(), output)
+    let (flags, module) = (flags::for_tercet(job, action)?, workshop.folder().join("optimized.bc"));
+    let emit = |form: &str| {
+        let mut clang = Command::new(&job.program);
+        clang.args(&job.arguments[..action]).arg(form).args(&job.arguments[action + 1..]).arg("-o").arg(&module);
+        workshop.output(clang.stderr(Stdio::piped()))
+    };
+    let mut ended = emit("-emit-llvm-bc")?;
+    // To list the symbols of bitcode, clang parses module-level assembly, but for a processor with no features.
+    let is_about_assembly = String::from_utf8_lossy(&ended.stderr).contains("<inline asm>:");
+    if !ended.status.success() && is_about_assembly && job.source() != "-" {
+        ended = emit("-emit-llvm")?;
+    }
+    let _ = io::stderr().write_all(&ended.stderr);
+    workshop::check(&command, ended.status)?;
+    workshop.compile(&flags, &module, job.source(), output)
 }
 
 fn find_clang() -> Result<PathBuf, String> {

@@ -58,7 +58,7 @@ fn run(arguments: Vec<OsString>) -> Result<(), Failure> {
     let mut linker = OsString::from("-Clinker=");
     linker.push(workshop::sibling(NAME)?);
     command.args(invocation.rustc_flags()).arg(linker).env(LINK_VARIABLE, response::word(&setup));
-    // rustc does not pass on a signal, and does not clean up after one.
+    // rustc does not clean up after a signal.
     workshop.run(command.env("TMPDIR", workshop.folder()))?;
     for library in invocation.libraries() {
         compile_library(&workshop, &flags, &library).inspect_err(|_| _ = fs::remove_file(&library))?;
