@@ -64,7 +64,13 @@ fn dispatch(arguments: &[String]) -> Result<()> {
 }
 
 fn test(arguments: &[String]) -> Result<()> {
-    tools::install_missing(&[tools::FOR_PROGRAMS, tools::FOR_PTX, tools::FOR_CHECKS, tools::FOR_FRONT_ENDS])?;
+    tools::install_missing(&[
+        tools::FOR_PROGRAMS,
+        tools::FOR_PTX,
+        tools::FOR_CHECKS,
+        tools::FOR_BUILD_SYSTEMS,
+        tools::FOR_FRONT_ENDS,
+    ])?;
     run(cargo().args(["fmt", "--all", "--check"]))?;
     python::lint()?;
     run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;

@@ -17,6 +17,8 @@ pub struct Tool {
 enum Source {
     Debian(&'static str),
     Rustup(&'static str),
+    /// The standard library for the target that is the sign.
+    RustTarget,
     /// A package of PyPI, and the folder of the workspace that it goes into.
     PyPi(&'static str, &'static str),
     PyPiWithDependencies(&'static str, &'static str),
@@ -26,7 +28,7 @@ const fn tool(sign: &'static str, source: Source) -> Tool {
     Tool { sign, source }
 }
 
-use Source::{Debian, PyPi, PyPiWithDependencies, Rustup};
+use Source::{Debian, PyPi, PyPiWithDependencies, RustTarget, Rustup};
 
 /// What builds and runs programs for AArch64.
 pub const FOR_PROGRAMS: &[Tool] = &[
@@ -55,6 +57,16 @@ pub const FOR_CHECKS: &[Tool] = &[
     tool("cargo-clippy", Rustup("clippy")),
 ];
 
+/// What drives `tercet-cc` and `tercet-rustc` in their tests.
+pub const FOR_BUILD_SYSTEMS: &[Tool] = &[
+    tool("make", Debian("make")),
+    tool("cmake", Debian("cmake")),
+    tool("ccache", Debian("ccache")),
+    tool("distccd", Debian("distcc")),
+    tool("script", Debian("bsdutils")),
+    tool("aarch64-unknown-linux-gnu", RustTarget),
+];
+
 /// The GPU front ends, and what runs and checks their tests.
 pub const FOR_FRONT_ENDS: &[Tool] = &[
     tool("pip3", Debian("python3-pip")),
@@ -79,6 +91,8 @@ impl Tool {
         match self.source {
             // rustup puts a proxy on the `PATH` even for a component that it lacks.
             Rustup(_) => Command::new(self.sign).arg("--version").output().is_ok_and(|ran| ran.status.success()),
+            RustTarget => read(Command::new("rustc").args(["--print", "target-libdir", "--target", self.sign]))
+                .is_ok_and(|folder| Path::new(folder.trim()).is_dir()),
             PyPi(_, folder) | PyPiWithDependencies(_, folder) => workspace().join(folder).join(self.sign).is_file(),
             Debian(_) if Path::new(self.sign).is_absolute() => Path::new(self.sign).exists(),
             Debian(_) => env::split_paths(&env::var_os("PATH").unwrap_or_default())
@@ -94,6 +108,7 @@ pub fn install_missing(groups: &[&[Tool]]) -> Result<()> {
         match tool.source {
             Debian(package) => packages.push(package),
             PyPi(..) | PyPiWithDependencies(..) => {}
+            RustTarget => run(Command::new("rustup").args(["target", "add", tool.sign]))?,
             Rustup(component) => run(Command::new("rustup").args(["component", "add", component]))?,
         }
     }
