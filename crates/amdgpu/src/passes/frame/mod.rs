@@ -50,10 +50,10 @@ pub fn spilled_words(f: &Function, kind: i64) -> u32 {
 /// Gives each local that is still used its offset, so that selection can fold it into accesses.
 pub fn place_locals(f: &mut Function) -> Result<()> {
     let mut used = vec![false; f.frame.objects.len()];
-    let constants = f.insts(Block::ENTRY).take_while(|&inst| f.opcode(inst) != ENTRY);
-    for inst in
-        constants.filter(|&inst| f.opcode(inst) == tercet_mir::generic::G_FRAME_INDEX && !f.is_unused(f.reg(inst, 0)))
-    {
+    // `hoist` makes addresses again in front of loops, so not all are in the entry block.
+    let blocks = (0..if used.is_empty() { 0 } else { f.block_count() as u32 }).map(Block);
+    let is_address = |inst| f.opcode(inst) == tercet_mir::generic::G_FRAME_INDEX && !f.is_unused(f.reg(inst, 0));
+    for inst in blocks.flat_map(|block| f.insts(block)).filter(|&inst| is_address(inst)) {
         used[f.operand(inst, 1).slot().0 as usize] = true;
     }
     let mut end = f.frame.incoming_bytes;
