@@ -65,7 +65,10 @@ impl Translator<'_> {
             // The wider format has more than twice the digits, so rounding twice gives the same as rounding once.
             let wide = if opcode == G_FMA { Type::DOUBLE } else { Type::FLOAT };
             let inputs = inputs.iter().map(|&input| self.resize_float(input, wide)).collect::<Result<Parts>>()?;
-            let result = self.float_operation(opcode, wide, &inputs, flags)?;
+            let result = match opcode {
+                G_FMA if ty == Type::BFLOAT => self.fused_off_ties(&inputs)?,
+                _ => self.float_operation(opcode, wide, &inputs, flags)?,
+            };
             return self.resize_float(result, ty);
         }
         if self.expands(ty)

@@ -64,6 +64,21 @@ impl Translator<'_> {
         self.float_operation(G_FCOPYSIGN, ty, &[end[0], dividend], Flags::empty())
     }
 
+    /// The `fma` of three `bfloat`s that have been made `double`s. Their product is exact, and may lie halfway between
+    /// two results. An addend that is too small to change it must still tip it.
+    pub(super) fn fused_off_ties(&mut self, inputs: &[Reg]) -> Result<Reg> {
+        let [zero, one, little] = [0.0, 1.0, 1e-12].map(|value| self.number(Type::DOUBLE, value));
+        let (product, addend) = (self.f.binary(G_FMUL, inputs[0], inputs[1]), inputs[2]);
+        let (sum, direction) = (self.f.binary(G_FADD, product, addend), self.f.binary(G_FMUL, product, addend));
+        let step = self.float_operation(G_FCOPYSIGN, Type::DOUBLE, &[little, direction], Flags::empty())?;
+        let factor = self.f.binary(G_FADD, one, step);
+        let (tipped, is_same) =
+            (self.f.binary(G_FMUL, sum, factor), self.compare_floats(FloatPredicate::OEQ, sum, product)?);
+        let counts = self.compare_floats(FloatPredicate::ONE, addend, zero)?;
+        let is_lost = self.f.binary(G_AND, is_same, counts);
+        Ok(self.f.select(is_lost, tipped, sum))
+    }
+
     pub(super) fn widen_bfloat(&mut self, value: Reg) -> Reg {
         let bits = self.register_bits_of(value)[0];
         let raised = self.f.binary_with(G_SHL, bits, 16);
