@@ -172,9 +172,12 @@ impl Writer<'_> {
         if self.isa.generation() == Generation::Gfx12 {
             self.await_scalars()?;
             self.plain(Op::S_SEXT_I32_I16, &[halves[1]; 2])?;
+        } else if self.isa.generation() == Generation::Gfx11 && self.isa.wave_size == 64 && pair != LAST_RESORT {
+            // The pair may have been a lane mask.
+            self.await_scalars()?;
         }
         for (half, op) in [Op::S_ADD_U32, Op::S_ADDC_U32].into_iter().enumerate() {
-            if half == 1 {
+            if half == 1 && self.isa.generation() == Generation::Gfx12 {
                 self.await_scalars()?;
             }
             let addition = Instruction::new(op, Encoding::Plain, &[halves[half], halves[half], Field::Literal(0)]);
@@ -183,11 +186,11 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// Inside a sequence that the search for gfx12's hazards does not see.
+    /// Inside a sequence that the search for hazards does not see.
     fn await_scalars(&mut self) -> Result<()> {
         let wait =
             Instruction::new(Op::S_WAITCNT_DEPCTR, Encoding::Plain, &[]).with(Modifier::Immediate, SCALAR_RESULTS);
-        if self.isa.generation() == Generation::Gfx12 { self.put(&wait, None) } else { Ok(()) }
+        self.put(&wait, None)
     }
 
     fn pair(&mut self, first: &Instruction, mut second: Instruction) -> Result<()> {
