@@ -163,10 +163,14 @@ fn help_and_version(scratch: &Scratch) -> Result<()> {
 fn refusals(scratch: &Scratch) -> Result<()> {
     scratch.write("cut.bc", b"BC\xc0\xde\x35\x14")?;
     scratch.write("kept", "earlier")?;
+    let unnamed = "@0 = global i8 0 define void @1() { ret void } define void @2(x86_fp80 %x) { ret void }";
+    scratch.write("unnamed.ll", format!("{MODULE}{unnamed}"))?;
+    scratch.tool(&["llvm-as-22", "unnamed.ll"]).succeed()?;
     let unwritable = Path::new("no-folder").join("out");
     for (line, wanted) in [
         ("absent.ll", "absent.ll"),
         ("cut.bc", "cut.bc"),
+        ("unnamed.bc", "in @2: "),
         ("in.ll -filetpye=obj", "-filetype"),
         ("in.ll -O7", "-O"),
         ("in.ll -mtriple=x86_64-linux-gnu", "x86_64"),

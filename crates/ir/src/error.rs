@@ -29,10 +29,12 @@ impl Error {
         self
     }
 
-    /// Names the function or variable that the error lies in.
+    /// Names the function or variable that the error lies in, if that has a name.
     #[cold]
     pub fn within(mut self, name: &[u8]) -> Self {
-        self.0.1 = format!("in @{}: {}", String::from_utf8_lossy(name).escape_debug(), self.0.1);
+        if !name.is_empty() {
+            self.0.1 = format!("in @{}: {}", String::from_utf8_lossy(name).escape_debug(), self.0.1);
+        }
         self
     }
 

@@ -7,7 +7,7 @@ use std::fmt::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use tercet_ir::{Error, FunctionFlags, GlobalId, Result};
+use tercet_ir::{Error, FunctionFlags, GlobalId, Module, Position, Result};
 use tercet_object::Fragment;
 
 pub use self::steps::distrusting;
@@ -150,10 +150,22 @@ fn work<S>(
         let optimize = shared.settings.optimize && !attributes.flags.contains(FunctionFlags::OPTNONE);
         (cx.id, cx.attributes, cx.optimize) = (id, attributes, optimize);
         if let Err(error) = Runner::new(course, cx, &mut state, &mut work).run() {
-            work.error = Some((id, error.at(global.position).within(&global.name)));
+            work.error = Some((id, blame(shared.module, id, error)));
             next.store(functions.len(), Relaxed);
             break;
         }
     }
     work
+}
+
+/// Bitcode has no lines to point at, so an unnamed function gets the number that llvm-dis gives it.
+#[cold]
+fn blame(module: &Module<'_>, id: GlobalId, error: Error) -> Error {
+    let global = module.global(id);
+    if !global.name.is_empty() || global.position != Position::UNKNOWN {
+        return error.at(global.position).within(&global.name);
+    }
+    let unnamed = (0..).zip(&module.globals).filter(|(_, other)| other.name.is_empty());
+    let earlier = unnamed.filter(|&(index, other)| index < id.0 || other.function().is_none());
+    error.within(earlier.count().to_string().as_bytes())
 }
