@@ -101,4 +101,9 @@ impl<'a> Context<'a> {
             None => error,
         }
     }
+
+    /// A tester's wish that the allocator keep to a few registers. It counts only while the checker is on.
+    pub fn spare_registers(&self) -> Option<usize> {
+        self.shared.settings.verify.then(|| self.attributes.get("tercet-spare-registers")?.parse().ok()).flatten()
+    }
 }

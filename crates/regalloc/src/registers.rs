@@ -1,6 +1,7 @@
 //! What a target tells the allocator about its registers.
 
-use tercet_mir::{Opcode, PhysReg, RegClass};
+use tercet_mir::generic::{EXTRACT_SUBREG, PHI};
+use tercet_mir::{Block, Function, Opcode, PhysReg, RegClass};
 
 use crate::RegSet;
 
@@ -48,4 +49,35 @@ pub struct Registers<const N: usize> {
     pub callee_saved: RegSet<N>,
     /// The registers that fixed operands often ask for, which other values therefore take last.
     pub contested: RegSet<N>,
+}
+
+impl<const N: usize> Registers<N> {
+    /// For testing: cuts each budget to the registers that the function names, those that its largest instruction
+    /// needs, and `spare` more, half of them callee-saved.
+    #[cold]
+    pub fn starve(&mut self, f: &Function, spare: usize) {
+        let insts = || (0..f.block_count() as u32).flat_map(|block| f.insts(Block(block)));
+        for (number, bank) in (0..).zip(&mut self.banks) {
+            let (mut kept, mut most) = (RegSet::EMPTY, 0);
+            for inst in insts().filter(|&inst| !bank.allocatable.is_empty() && f.opcode(inst) != PHI) {
+                let mut units = 0;
+                for operand in f.operands(inst).iter().filter_map(|operand| operand.as_virtual()) {
+                    let class = f.class_info(operand.reg);
+                    if class.bank == number && operand.fixed != PhysReg::NONE {
+                        kept |= RegSet::run(operand.fixed, class.units);
+                    } else if class.bank == number {
+                        // A view needs its whole tuple, and a tuple may leave a gap.
+                        let whole = f.produced_by(operand.reg, EXTRACT_SUBREG).map(|view| f.class_info(f.reg(view, 1)));
+                        let class = whole.unwrap_or(class);
+                        units += usize::from(class.units + class.align.max(class.units.min(2)) - 1);
+                    }
+                }
+                most = most.max(units);
+            }
+            let free = bank.allocatable - kept;
+            let saved = (free & self.callee_saved).iter().take(spare / 2);
+            let chosen = free.iter().take(most + spare.div_ceil(2)).chain(saved);
+            bank.allocatable = bank.allocatable & chosen.fold(kept, |kept, reg| kept | RegSet::one(reg));
+        }
+    }
 }

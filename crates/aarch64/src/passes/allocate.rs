@@ -28,7 +28,7 @@ pub fn allocate(cx: &mut Context<'_>, allocators: &mut Allocators) -> Result<()>
     if subtarget::frame_pointer_use(cx).1 {
         general -= RegSet::one(FP);
     }
-    let registers = Registers {
+    let mut registers = Registers {
         jump: B,
         banks: [
             Bank { allocatable: general, scratch: SCRATCH, carrier: VECTOR_SCRATCH },
@@ -39,6 +39,9 @@ pub fn allocate(cx: &mut Context<'_>, allocators: &mut Allocators) -> Result<()>
         callee_saved: Convention::of(cx).callee_saved(),
         contested: RegSet::run(x(0), 8) | RegSet::run(v(0), 2),
     };
+    if let Some(spare) = cx.spare_registers() {
+        registers.starve(&cx.f, spare);
+    }
     let checker = cx.shared.settings.verify.then(|| Checker::new(&cx.f, &registers));
     let shrinks = cx.optimize && cx.f.frame.has_calls && !cx.f.frame.returns_twice && !cx.f.frame.has_dynamic_size;
     if shrinks {

@@ -75,6 +75,9 @@ fn run<const N: usize>(
         contested: RegSet::run(VCC, 2),
     };
     registers.banks[usize::from(bank)] = own;
+    if let Some(spare) = cx.spare_registers() {
+        registers.starve(&cx.f, spare);
+    }
     let (checker, blocks) = (cx.shared.settings.verify.then(|| Checker::new(&cx.f, &registers)), cx.f.block_count());
     if let Err(OutOfRegisters(inst)) = allocator.run(&mut cx.f, &cx.flow, None, &registers) {
         return Err(cx.blame(inst, Error::new("an instruction needs more registers than there are")));
@@ -122,10 +125,17 @@ pub fn vectors(
     allocator: &mut VectorAllocator,
 ) -> Result<()> {
     let room = subtarget.vector_budget(cx.attributes) - accumulators(cx, subtarget, for_accumulators)?;
-    let budget = room.min(256).saturating_sub(SPARE_VGPRS + lane_registers(cx, subtarget));
+    let mut allocatable = range(v(0), room.min(256));
+    // The frame takes its registers from what is left: some that survive calls, and some that need no saving.
+    let for_lanes = if cx.f.frame.has_calls { CALLEE_SAVED } else { allocatable };
+    let for_spares = if abi::is_kernel(cx) { allocatable } else { allocatable - CALLEE_SAVED };
+    for (count, fitting) in [(lane_registers(cx, subtarget), for_lanes), (SPARE_VGPRS, for_spares)] {
+        let highest = (0..room.min(256) as u16).rev().map(v).filter(|&reg| (fitting & allocatable).contains(reg));
+        allocatable = highest.take(count as usize).fold(allocatable, |left, reg| left - RegSet::one(reg));
+    }
     // Arguments and results have their registers whatever the budget is.
     let least = if abi::is_kernel(cx) && !cx.f.frame.has_calls { 12 } else { 36 };
-    let own = Bank { allocatable: range(v(0), budget.max(least)), scratch: VECTOR_SPARE, carrier: VECTOR_SPARE };
+    let own = Bank { allocatable: allocatable | range(v(0), least), scratch: VECTOR_SPARE, carrier: VECTOR_SPARE };
     run(cx, allocator, VECTOR_BANK, own, &VECTOR_CLOBBERS)?;
     cx.f.forget_bank(VECTOR_BANK);
     Ok(())
