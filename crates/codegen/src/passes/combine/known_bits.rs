@@ -38,7 +38,7 @@ impl Known {
     }
 
     #[inline]
-    fn within(self, ty: Type) -> Self {
+    pub fn within(self, ty: Type) -> Self {
         let possible = self.possible & low_bits(ty.bits());
         Self { possible, significant: self.significant.min(ty.bits()).min(length(possible) + 1) }
     }
@@ -140,7 +140,7 @@ impl Combiner<'_> {
 
 /// What follows about an instruction's result from what is known about its inputs.
 #[inline]
-fn transfer(f: &Function, inst: Inst, known: impl Fn(Reg) -> Known) -> Known {
+pub(super) fn transfer(f: &Function, inst: Inst, known: impl Fn(Reg) -> Known) -> Known {
     let input = |index: usize| known(f.reg(inst, index));
     let width = |index: usize| f.ty(f.reg(inst, index)).bits();
     let amount = || {

@@ -7,6 +7,8 @@ mod divide;
 mod known_bits;
 mod lanes;
 mod rules;
+#[cfg(test)]
+mod tests;
 
 use tercet_mir::generic::*;
 use tercet_mir::{Dominators, Flow, Function, Inst, Operand, Reg, refill};
@@ -45,31 +47,33 @@ struct Combiner<'a> {
 
 pub fn combine(cx: &mut Context<'_>) {
     cx.need_dominators();
-    let buffers = &mut cx.buffers.combine;
-    refill(&mut buffers.replacements, cx.f.reg_count(), Reg::NONE);
-    refill(&mut buffers.known, cx.f.reg_count(), Known::NOTHING);
-    refill(&mut buffers.seen, cx.f.inst_count().next_power_of_two(), Inst::NONE);
-    let mut combiner =
-        Combiner { f: &mut cx.f, flow: &cx.flow, dominators: &cx.dominators, target: cx.shared.target, buffers };
-    for &block in &cx.flow.order {
-        let mut next = combiner.f.first(block);
-        while let Some(inst) = next {
-            next = combiner.f.next(inst);
-            combiner.take_replacements(inst);
-            combiner.visit(inst, 0);
-        }
-    }
-    // Inputs that come around a loop were not ready when their phis were visited.
-    for body in &cx.flow.loops {
-        let mut next = combiner.f.first(body.header);
-        while let Some(phi) = next.filter(|&inst| combiner.f.opcode(inst) == PHI) {
-            next = combiner.f.next(phi);
-            combiner.take_replacements(phi);
-        }
-    }
+    let (flow, dominators, buffers) = (&cx.flow, &cx.dominators, &mut cx.buffers.combine);
+    Combiner { f: &mut cx.f, flow, dominators, target: cx.shared.target, buffers }.sweep();
 }
 
 impl Combiner<'_> {
+    fn sweep(&mut self) {
+        refill(&mut self.buffers.replacements, self.f.reg_count(), Reg::NONE);
+        refill(&mut self.buffers.known, self.f.reg_count(), Known::NOTHING);
+        refill(&mut self.buffers.seen, self.f.inst_count().next_power_of_two(), Inst::NONE);
+        for &block in &self.flow.order {
+            let mut next = self.f.first(block);
+            while let Some(inst) = next {
+                next = self.f.next(inst);
+                self.take_replacements(inst);
+                self.visit(inst, 0);
+            }
+        }
+        // Inputs that come around a loop were not ready when their phis were visited.
+        for body in &self.flow.loops {
+            let mut next = self.f.first(body.header);
+            while let Some(phi) = next.filter(|&inst| self.f.opcode(inst) == PHI) {
+                next = self.f.next(phi);
+                self.take_replacements(phi);
+            }
+        }
+    }
+
     #[inline]
     fn take_replacements(&mut self, inst: Inst) {
         for index in 0..self.f.operands(inst).len() {
