@@ -10,8 +10,8 @@ use libtest_mimic::Trial;
 use object::{Object, ObjectSection};
 use tercet_sim::{Argument, Launch, Program};
 
+use crate::compiler;
 use crate::scratch::{Run, Scratch};
-use crate::{compiler, generated, random_kernels};
 
 const PROCESSORS: &[&str] = &["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1100-w64", "gfx1201"];
 const LDS: &str = "@lds = internal addrspace(3) global [256 x <4 x i32>] poison\n";
@@ -232,7 +232,7 @@ fn module(processor: &str) -> Result<Module> {
     Ok((kernels, text + ATTRIBUTES))
 }
 
-pub fn trials() -> Result<Vec<Trial>> {
+pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for &processor in PROCESSORS {
         trials.push(crate::trial(format!("beside-llc::{processor}"), move |scratch| {
@@ -249,32 +249,7 @@ pub fn trials() -> Result<Vec<Trial>> {
             compare_text(scratch, processor)
         }));
     }
-    for seed in generated::seeds()? {
-        for (stream, processor) in (0u64..).zip(["gfx900", "gfx908", "gfx942", "gfx1201"]) {
-            let rng = fastrand::Rng::with_seed(seed ^ stream << 56);
-            trials.push(crate::trial(format!("beside-llc::random/{processor}/{seed}"), move |scratch| {
-                random(scratch, processor, rng)
-            }));
-        }
-    }
-    Ok(trials)
-}
-
-/// Every other kernel has its variables made into phis beforehand.
-fn random(scratch: &Scratch, processor: &str, mut rng: fastrand::Rng) -> Result<()> {
-    let (mut kernels, mut text) = (Vec::new(), String::from(LDS));
-    for index in 0..6 {
-        let name = format!("random{index}");
-        let head = head(&name).replace("#0", if index % 2 == 0 { "#0" } else { "#0 noinline optnone" });
-        text += &(head + &random_kernels::body(rng.fork(), processor));
-        kernels.push((name.clone(), name));
-    }
-    scratch.write("first.ll", text + ATTRIBUTES)?;
-    scratch
-        .tool(&["opt-22", "-mtriple=amdgcn-amd-amdhsa", "-passes=sroa", "-S", "first.ll", "-o", "module.ll"])
-        .succeed()?;
-    scratch.write("module.ll", String::from_utf8(scratch.read("module.ll")?)?.replace(" optnone", ""))?;
-    compare(scratch, processor, &kernels)
+    trials
 }
 
 fn target_flags(processor: &str) -> Vec<String> {

@@ -9,13 +9,15 @@ use crate::{amdgpu, compiler, driver, nvptx};
 pub struct Gpu {
     /// As a `TARGETS` line spells it.
     pub name: &'static str,
+    /// As the campaigns name it.
+    pub subject: &'static str,
     pub flags: &'static [&'static str],
     /// For NVPTX, where `cargo xtask test` puts an assembler that takes this target's PTX.
     pub ptxas: Option<&'static str>,
 }
 
 const fn amd(name: &'static str, flags: &'static [&'static str]) -> Gpu {
-    Gpu { name, flags, ptxas: None }
+    Gpu { name, subject: name, flags, ptxas: None }
 }
 
 const HSA: &str = "-mtriple=amdgcn-amd-amdhsa";
@@ -24,11 +26,13 @@ const HSA: &str = "-mtriple=amdgcn-amd-amdhsa";
 pub const GPUS: &[Gpu] = &[
     Gpu {
         name: "nvptx64",
+        subject: "sm_90",
         flags: &["-mtriple=nvptx64-nvidia-cuda", "-mcpu=sm_90", "-mattr=+ptx87"],
         ptxas: Some("target/tools/cuda-12/nvidia/cuda_nvcc/bin/ptxas"),
     },
     Gpu {
         name: "nvptx",
+        subject: "sm_52-32",
         flags: &["-mtriple=nvptx-nvidia-cuda", "-mcpu=sm_52", "-mattr=+ptx78"],
         ptxas: Some("target/tools/cuda-11/nvidia/cuda_nvcc/bin/ptxas"),
     },
@@ -38,13 +42,17 @@ pub const GPUS: &[Gpu] = &[
     amd("gfx942", &[HSA, "-mcpu=gfx942"]),
     amd("gfx950", &[HSA, "-mcpu=gfx950"]),
     amd("gfx1030", &[HSA, "-mcpu=gfx1030"]),
-    amd("gfx1100", &[HSA, "-mcpu=gfx1100", "-mattr=+wavefrontsize64"]),
+    Gpu { subject: "gfx1100-w64", ..amd("gfx1100", &[HSA, "-mcpu=gfx1100", "-mattr=+wavefrontsize64"]) },
     amd("gfx1201", &[HSA, "-mcpu=gfx1201"]),
 ];
 
 impl Gpu {
     pub fn is_amd(&self) -> bool {
         self.ptxas.is_none()
+    }
+
+    pub fn is_on_hardware(&self) -> bool {
+        std::env::var_os("TERCET_ON_HARDWARE").is_some() && !self.is_amd()
     }
 
     pub fn has_flat_pointers(&self) -> bool {
@@ -107,7 +115,7 @@ impl Gpu {
         Program::load(code)?.run_with_output(&launch, &mut arguments, &mut printed)?;
         ensure!(printed.is_empty(), "{}", String::from_utf8_lossy(&printed));
         let simulated: Vec<_> = arguments.iter().filter_map(|argument| Some(argument.buffer()?.to_vec())).collect();
-        if std::env::var_os("TERCET_ON_HARDWARE").is_some() && !self.is_amd() {
+        if self.is_on_hardware() {
             ensure!(
                 driver::run(code, kernel, blocks, threads, buffers)? == simulated,
                 "the GPU and the simulator differ"

@@ -15,7 +15,6 @@ mod kernel_reports;
 mod machine_ir;
 mod nvptx;
 mod objects;
-mod random_kernels;
 mod scratch;
 mod second_opinion;
 mod target;
@@ -41,7 +40,7 @@ fn main() -> Result<ExitCode> {
             trials.extend(file::trials(&path.strip_prefix(&base)?.to_string_lossy(), &path));
         }
     }
-    trials.extend(beside_llc::trials()?);
+    trials.extend(beside_llc::trials());
     trials.extend(kernel_reports::trials());
     trials.extend(far_branches::trials());
     trials.extend(generated::trials()?);

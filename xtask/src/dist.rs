@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use crate::process::{cargo, read, run, target_folder, workspace};
 use crate::tools;
 
-const UNPUBLISHED: [&str; 3] = ["xtask", "tercet-c", "tercet-python"];
+const UNPUBLISHED: [&str; 4] = ["xtask", "tercet-c", "tercet-fuzz", "tercet-python"];
 
 /// A file of `examples/`, its processor, and an instruction that its code must hold.
 const EXAMPLES: [(&str, &str, &str); 3] = [

@@ -2,6 +2,7 @@
 
 mod bench;
 mod dist;
+mod fuzz;
 mod process;
 mod python;
 mod selfhost;
@@ -23,6 +24,8 @@ Usage: cargo xtask <task>
   bindings [ARGUMENT]...
                   run only the tests of the C interface and the Python package, in the same way
   dist            build the crates, the C libraries and the wheel into target/dist, and try each way of installing
+  fuzz [ARGUMENT]...
+                  run random campaigns against the compiler; --help lists the arguments
   gpu             run the NVPTX tests on an NVIDIA GPU (sm_90 or later) too, and compare with the simulator
   selfhost        compile tercet with tercet for AArch64, and compare that build's output with the host's;
                   TERCET_RUST may name the prefix of a Rust toolchain that has the AArch64 standard library
@@ -51,6 +54,7 @@ fn dispatch(arguments: &[String]) -> Result<()> {
         Some(("bindings", rest)) => python::test(&[python::BINDINGS], rest),
         Some(("bench-front-ends", [])) => python::bench(),
         Some(("dist", [])) => dist::dist(),
+        Some(("fuzz", rest)) => fuzz::fuzz(rest),
         Some(("gpu", [])) => gpu(),
         Some(("selfhost", [])) => selfhost::selfhost(),
         Some(("bench", rest)) => bench::bench(rest),
@@ -69,6 +73,7 @@ fn test(arguments: &[String]) -> Result<()> {
         tools::FOR_PTX,
         tools::FOR_CHECKS,
         tools::FOR_BUILD_SYSTEMS,
+        tools::FOR_FUZZING,
         tools::FOR_FRONT_ENDS,
     ])?;
     run(cargo().args(["fmt", "--all", "--check"]))?;

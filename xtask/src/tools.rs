@@ -67,6 +67,12 @@ pub const FOR_BUILD_SYSTEMS: &[Tool] = &[
     tool("aarch64-unknown-linux-gnu", RustTarget),
 ];
 
+pub const FOR_FUZZING: &[Tool] = &[
+    tool("csmith", Debian("csmith")),
+    tool("/usr/include/csmith/csmith.h", Debian("libcsmith-dev")),
+    tool("prlimit", Debian("util-linux")),
+];
+
 /// The GPU front ends, and what runs and checks their tests.
 pub const FOR_FRONT_ENDS: &[Tool] = &[
     tool("pip3", Debian("python3-pip")),

@@ -7,8 +7,8 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
+use tercet_fuzz::generate::types::{Type, float, int};
 
-use super::types::{Type, float, int};
 use crate::compiler::{self, DIRECT_OBJECT, LEVELS};
 use crate::scratch::{Run, Scratch};
 use crate::target::AARCH64;
@@ -136,7 +136,7 @@ fn draw_row(function: &Function, rng: &mut Rng) -> Vec<u8> {
         let Parameter::Value(name) = parameter else { continue };
         let ty = lane_type(name);
         let is_nan = |bytes: &[u8]| {
-            ty.is_float
+            ty.is_float()
                 && bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)) & ty.quiet_nan()
                     == ty.quiet_nan()
         };
@@ -162,11 +162,11 @@ pub fn check(scratch: &Scratch, seed: u64, share: usize) -> Result<()> {
     scratch.write("inputs", rows.collect::<Vec<_>>())?;
 
     AARCH64.compile_reference(scratch, "cases.bc", "reference.o")?;
-    let wanted = super::run_rows(scratch, &AARCH64, true, "reference.o").context("llc's build fails")?;
+    let wanted = super::run_rows(scratch, true, "reference.o").context("llc's build fails")?;
     ensure!(wanted.len() == functions.len() * ROWS * SLOT, "llc's build stopped early");
     for level in LEVELS {
         compiler::build(scratch, &AARCH64, "cases.bc".as_ref(), &[level, "-relocation-model=pic"])?;
-        let got = super::run_rows(scratch, &AARCH64, true, DIRECT_OBJECT)?;
+        let got = super::run_rows(scratch, true, DIRECT_OBJECT)?;
         let outputs = functions.iter().zip(got.chunks(ROWS * SLOT).zip(wanted.chunks(ROWS * SLOT)));
         let wrong: Vec<_> =
             outputs.filter(|(_, (got, wanted))| got != wanted).map(|(function, _)| &function.name).collect();

@@ -2,23 +2,39 @@
 
 use std::fmt;
 
+use ethnum::U256;
 use fastrand::Rng;
 
 #[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Integer,
+    Float,
+    BFloat,
+    /// Into this address space.
+    Pointer(u8),
+}
+
+#[derive(Clone, Copy, PartialEq)]
 pub struct Type {
-    pub is_float: bool,
+    pub kind: Kind,
     /// Of one lane.
     pub bits: u32,
     /// `None` for a scalar.
     pub lanes: Option<u32>,
 }
 
+pub const BFLOAT: Type = Type { kind: Kind::BFloat, bits: 16, lanes: None };
+
 pub const fn int(bits: u32) -> Type {
-    Type { is_float: false, bits, lanes: None }
+    Type { kind: Kind::Integer, bits, lanes: None }
 }
 
 pub const fn float(bits: u32) -> Type {
-    Type { is_float: true, bits, lanes: None }
+    Type { kind: Kind::Float, bits, lanes: None }
+}
+
+pub const fn pointer(space: u8) -> Type {
+    Type { kind: Kind::Pointer(space), bits: 64, lanes: None }
 }
 
 pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
@@ -32,29 +48,42 @@ const INTEGER_SHAPES: &[(u32, u32)] = &[
     (4, 32), (2, 64), (2, 8), (4, 8), (2, 16), (1, 32), (32, 8), (16, 16), (8, 32), (16, 32), (4, 64), (3, 8), (3, 32),
     (7, 16), (3, 64), (4, 1), (8, 1), (16, 1), (4, 7), (2, 24), (2, 33), (2, 128),
 ];
-const FLOAT_SHAPES: &[(u32, u32)] =
-    &[(2, 32), (4, 32), (2, 64), (4, 32), (2, 64), (1, 64), (3, 32), (8, 32), (4, 64), (4, 16)];
+#[rustfmt::skip]
+const FLOAT_SHAPES: &[(u32, u32)] = &[
+    (2, 32), (4, 32), (2, 64), (4, 32), (2, 64), (1, 64), (3, 32), (8, 32), (4, 64), (4, 16), (2, 16), (2, 16), (8, 16),
+    (3, 16), (5, 32), (1, 32),
+];
 
 impl Type {
     pub fn any_integer(rng: &mut Rng) -> Self {
-        int(pick(rng, &[1, 7, 8, 8, 16, 16, 24, 32, 32, 32, 33, 64, 64, 64, 65, 128, 128, 200]))
+        let (any, wide) = (rng.u32(1..=128), rng.u32(129..=256));
+        int(pick(rng, &[1, 7, 8, 8, 16, 16, 24, 32, 32, 32, 33, 64, 64, 64, 65, 128, 128, any, any, wide]))
     }
 
     pub fn any_float(rng: &mut Rng) -> Self {
-        float(pick(rng, &[16, 32, 32, 32, 64, 64, 64, 128]))
+        if rng.u32(..10) == 0 { BFLOAT } else { float(pick(rng, &[16, 16, 32, 32, 32, 64, 64, 64, 128])) }
     }
 
     pub fn any_integer_vector(rng: &mut Rng) -> Self {
-        let (lanes, bits) = pick(rng, INTEGER_SHAPES);
+        let (lanes, bits) =
+            if rng.u32(..12) == 0 { (rng.u32(1..10), rng.u32(1..=64)) } else { pick(rng, INTEGER_SHAPES) };
         int(bits).times(lanes)
     }
 
     pub fn any_float_vector(rng: &mut Rng) -> Self {
         let (lanes, bits) = pick(rng, FLOAT_SHAPES);
-        float(bits).times(lanes)
+        if bits == 16 && rng.u32(..4) == 0 { BFLOAT } else { float(bits) }.times(lanes)
     }
 
-    pub fn times(self, lanes: u32) -> Self {
+    pub fn is_float(self) -> bool {
+        matches!(self.kind, Kind::Float | Kind::BFloat)
+    }
+
+    pub fn is_pointer(self) -> bool {
+        matches!(self.kind, Kind::Pointer(_))
+    }
+
+    pub const fn times(self, lanes: u32) -> Self {
         Self { lanes: Some(lanes), ..self }
     }
 
@@ -82,6 +111,7 @@ impl Type {
 
     fn fraction_bits(self) -> u32 {
         match self.bits {
+            16 if self.kind == Kind::BFloat => 7,
             16 => 10,
             32 => 23,
             64 => 52,
@@ -104,28 +134,25 @@ impl Type {
     /// One lane, as the little-endian bytes of its container. An integer has noise above its bits.
     pub fn edge_value(self, rng: &mut Rng) -> Vec<u8> {
         let length = self.element().bytes();
-        if self.is_float {
+        if self.is_float() {
             return self.edge_float(rng).to_le_bytes()[..length].to_vec();
         }
         let (bits, inverted, small) = (self.bits, rng.bool(), rng.u32(..70));
         let boundary = pick(rng, &[bits - 1, bits - 1, 7, 8, 12, 15, 16, 31, 32, 63, 64, small]) % bits;
         let (kind, shift, short) = (rng.u32(..9), rng.u32(..bits), rng.u32(..4096));
-        let mut bytes = vec![0; length];
-        for at in 0..length as u32 * 8 {
-            let bit = match kind {
-                _ if at >= bits => rng.bool(),
-                0 => inverted,
-                1 => inverted ^ (at == 0),
-                2 => inverted ^ (at < 8 && small >> at & 1 == 1),
-                3 => inverted ^ (at < boundary),
-                4 => inverted ^ (at == boundary),
-                5 => inverted ^ (shift..shift + small / 2).contains(&at),
-                6 => inverted ^ (at < 24 && short << (12 * (small & 1)) >> at & 1 == 1),
-                _ => rng.bool(),
-            };
-            bytes[at as usize / 8] |= u8::from(bit) << (at % 8);
-        }
-        bytes
+        let (noise, below) = (U256::from_words(rng.u128(..), rng.u128(..)), |count: u32| (U256::ONE << count) - 1);
+        let pattern = match kind {
+            0 => U256::ZERO,
+            1 => U256::ONE,
+            2 => small.into(),
+            3 => below(boundary),
+            4 => U256::ONE << boundary,
+            5 => below(small / 2) << shift,
+            6 => (short << (12 * (small & 1))).into(),
+            _ => noise,
+        };
+        let own = U256::MAX >> (256 - bits);
+        (if inverted { !pattern } else { pattern } & own | noise & !own).to_le_bytes()[..length].to_vec()
     }
 
     fn edge_float(self, rng: &mut Rng) -> u128 {
@@ -148,13 +175,12 @@ impl Type {
     pub fn spell(self, bytes: &[u8]) -> String {
         let mut padded = [0; 32];
         padded[..bytes.len()].copy_from_slice(bytes);
-        (self.bits as usize..256).for_each(|at| padded[at / 8] &= !(1 << (at % 8)));
-        let [low, high] = [0, 16].map(|at| u128::from_le_bytes(padded[at..at + 16].try_into().unwrap()));
-        match (self.is_float, self.bits) {
+        let (high, low) = (U256::from_le_bytes(padded) & U256::MAX >> (256 - self.bits)).into_words();
+        match (self.is_float(), self.bits) {
             (false, 1) => (low == 1).to_string(),
             (false, ..=128) => ((low << (128 - self.bits)) as i128 >> (128 - self.bits)).to_string(),
             (false, _) => format!("u0x{high:X}{low:032X}"),
-            (true, 16) => format!("0xH{low:04X}"),
+            (true, 16) => format!("0x{}{low:04X}", if self.kind == Kind::BFloat { 'R' } else { 'H' }),
             (true, 32) => format!("0x{:016X}", f64::from(f32::from_bits(low as u32)).to_bits()),
             (true, 64) => format!("0x{low:016X}"),
             (true, _) => format!("0xL{:016X}{:016X}", low as u64, low >> 64),
@@ -164,15 +190,23 @@ impl Type {
     /// How the name of an intrinsic spells the type.
     pub fn mangled(self) -> String {
         let lanes = self.lanes.map_or(String::new(), |lanes| format!("v{lanes}"));
-        format!("{lanes}{}{}", if self.is_float { 'f' } else { 'i' }, self.bits)
+        match self.kind {
+            Kind::Integer => format!("{lanes}i{}", self.bits),
+            Kind::Float => format!("{lanes}f{}", self.bits),
+            Kind::BFloat => format!("{lanes}bf16"),
+            Kind::Pointer(space) => format!("{lanes}p{space}"),
+        }
     }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match (self.lanes, self.is_float, self.bits) {
+        match (self.lanes, self.kind, self.bits) {
             (Some(lanes), ..) => write!(f, "<{lanes} x {}>", self.element()),
-            (_, false, bits) => write!(f, "i{bits}"),
+            (_, Kind::Integer, bits) => write!(f, "i{bits}"),
+            (_, Kind::Pointer(0), _) => f.write_str("ptr"),
+            (_, Kind::Pointer(space), _) => write!(f, "ptr addrspace({space})"),
+            (_, Kind::BFloat, _) => f.write_str("bfloat"),
             (_, _, 16) => f.write_str("half"),
             (_, _, 32) => f.write_str("float"),
             (_, _, 64) => f.write_str("double"),

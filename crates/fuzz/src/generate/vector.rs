@@ -3,7 +3,12 @@
 use super::builder::{Builder, LARGEST_VALUE, Value};
 use super::types::{Type, float, int};
 
-impl Builder {
+pub fn mask_text(lanes: impl Iterator<Item = u32>) -> String {
+    let lanes: Vec<_> = lanes.map(|lane| format!("i32 {lane}")).collect();
+    format!("<{} x i32> <{}>", lanes.len(), lanes.join(", "))
+}
+
+impl Builder<'_> {
     pub fn vector_step(&mut self, x: &Value) -> Value {
         match self.rng.u32(..10) {
             0 => {
@@ -53,7 +58,7 @@ impl Builder {
 
     fn reduce(&mut self, x: &Value) -> Value {
         let element = x.ty.element();
-        let name = match element.is_float {
+        let name = match element.is_float() {
             true => self.pick(&["fadd", "fmul", "fmin", "fmax", "fminimum", "fmaximum"]),
             false => self.pick(&["add", "add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax"]),
         };
@@ -69,15 +74,17 @@ impl Builder {
     /// A bitcast to any type of the same size.
     pub fn reinterpret(&mut self, x: &Value) -> Value {
         let total = x.ty.bits * x.ty.count();
-        let elements = [int(1), int(8), int(16), int(32), int(64), float(32), float(64)];
+        let elements = [int(1), int(8), int(16), int(32), int(64), float(16), float(32), float(64)];
         let fitting =
             elements.into_iter().filter(|element| total.is_multiple_of(element.bits) && total / element.bits <= 32);
         let mut types: Vec<_> = fitting.map(|element| element.times(total / element.bits)).collect();
         types.extend((total <= 256).then_some(int(total)));
         types.extend([16, 32, 64, 128].contains(&total).then_some(float(total)));
-        let (ty, x) = (self.pick(&types), if x.ty.is_float { self.without_payload(x) } else { x.clone() });
+        types.retain(|&ty| self.supports(ty));
+        types.push(x.ty);
+        let (ty, x) = (self.pick(&types), self.settled(x));
         let result = self.cast("bitcast", &x, ty);
         // A signalling NaN would make `minnum` and its kin unpredictable.
-        if ty.is_float { self.without_payload(&result) } else { result }
+        self.settled(&result)
     }
 }

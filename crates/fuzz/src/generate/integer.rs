@@ -1,13 +1,13 @@
 //! Operations on integers and vectors of them, with operands kept clear of poison.
 
-use super::builder::{Builder, LARGEST_VALUE, Value};
+use super::builder::{Builder, Value};
 use super::types::{Type, int};
 
-impl Builder {
+impl Builder<'_> {
     pub fn integer_step(&mut self, x: &Value) -> Value {
         match self.rng.u32(..12) {
             0..3 => self.change_type(x),
-            3 if x.ty.lanes.is_none() => self.with_overflow(x),
+            3 => self.with_overflow(x),
             _ => self.integer_operation(x),
         }
     }
@@ -26,8 +26,7 @@ impl Builder {
             }
             12 => {
                 let (name, (high, low)) = (self.pick(&["fshl", "fshr"]), self.pair(x));
-                // llc cannot take a variable amount modulo a width above 128.
-                let amount = if ty.bits > 128 { self.constant(ty) } else { self.operand(ty) };
+                let amount = self.operand(ty);
                 let low = if self.one_in(3) { &high } else { &low };
                 self.intrinsic(name, ty, &[&high, low, &amount])
             }
@@ -118,7 +117,7 @@ impl Builder {
                 (true, None) => Type::any_float(&mut self.rng),
                 (true, Some(_)) => Type::any_float_vector(&mut self.rng),
             };
-            if ty.of(element).bytes() <= LARGEST_VALUE {
+            if self.supports(ty.of(element)) {
                 return ty.of(element);
             }
         }

@@ -1,7 +1,9 @@
 //! What vectorizers write: arithmetic on extended lanes, masks, interleaved and masked accesses, and rarer intrinsics.
 
-use super::builder::{Builder, FREE_OUTPUT_BYTES, Value};
+use super::builder::{Builder, Value};
+use super::rows::FREE_BYTES;
 use super::types::{Type, float, int};
+use super::vector::mask_text;
 
 /// As lanes and bits. Extended, each is still small enough for a row.
 const SHAPES: &[(u32, u32)] =
@@ -10,7 +12,7 @@ const SHAPES: &[(u32, u32)] =
 pub fn case(b: &mut Builder) {
     let (lanes, bits) = b.pick(SHAPES);
     let x = b.input(int(bits).times(lanes));
-    let value = match b.rng.u32(..17) {
+    let value = match b.rng.u32(..15) {
         0..5 => b.extended_arithmetic(&x),
         5 => b.mean(&x),
         6 => b.saturate(&x),
@@ -20,20 +22,12 @@ pub fn case(b: &mut Builder) {
         11 => b.masked(&x),
         12 => b.rearrange(&x),
         13 => b.divide_by_constant(&x),
-        14 => b.bfloats(&x),
-        // Only here, where nothing follows: llc gets the bits of such a mask wrong when it is cast to an integer.
-        15 => b.with_overflow(&x),
         _ => b.rare_arithmetic(&x),
     };
     b.output(&value);
 }
 
-fn mask_text(lanes: impl Iterator<Item = u32>) -> String {
-    let lanes: Vec<_> = lanes.map(|lane| format!("i32 {lane}")).collect();
-    format!("<{} x i32> <{}>", lanes.len(), lanes.join(", "))
-}
-
-impl Builder {
+impl Builder<'_> {
     fn wider(&mut self, ty: Type) -> Type {
         ty.of(int((ty.bits << self.rng.u32(1..3)).min(64)))
     }
@@ -193,13 +187,14 @@ impl Builder {
     /// Loads some fields, and stores them in another order over the place that they came from.
     fn interleave(&mut self, x: &Value) -> Value {
         let element = self.pick(&[x.ty, x.ty, x.ty, int(16), int(64)]);
-        let field = Some(x.ty.of(element)).filter(|field| 4 * field.bytes() <= FREE_OUTPUT_BYTES).unwrap_or(x.ty);
+        let field = Some(x.ty.of(element)).filter(|field| 4 * field.bytes() <= FREE_BYTES).unwrap_or(x.ty);
         let (count, lanes) = (self.rng.u32(2..5), field.count());
         let whole = field.times(count * lanes);
-        let given = self.emit(whole, format!("load {whole}, ptr %in, align 1"));
-        self.line(format!("store volatile {given}, ptr %out, align 1"));
-        let loaded = self.emit(whole, format!("load {whole}, ptr %out, align 1"));
-        self.line("store i64 0, ptr %out".into());
+        let (input, out) = (self.row("%in"), self.row("%out"));
+        let given = self.emit(whole, format!("load {whole}, {input}, align 1"));
+        self.line(format!("store volatile {given}, {out}, align 1"));
+        let loaded = self.emit(whole, format!("load {whole}, {out}, align 1"));
+        self.line(format!("store i64 0, {out}"));
         let fields: Vec<_> = (0..4)
             .map(|_| {
                 let first = self.rng.u32(..count);
@@ -220,27 +215,25 @@ impl Builder {
         });
         let mask = mask_text((0..count * lanes).map(|lane| lane % count * lanes + lane / count));
         let mixed = self.emit(whole, format!("shufflevector {low}, {high}, {mask}"));
-        self.line(format!("store {mixed}, ptr %out, align 1"));
+        self.line(format!("store {mixed}, {out}, align 1"));
         fields[3].clone()
     }
 
     fn masked(&mut self, x: &Value) -> Value {
-        let (ty, mask, name) = (x.ty, self.any_comparison(x), x.ty.mangled());
+        let (ty, mask) = (x.ty, self.any_comparison(x));
         let offsets = self.input(ty.of(int(8)));
         let offsets = self.with_number("and", &offsets, 0x78);
-        let pointers = |b: &mut Self, base: &str| {
+        let (input, out) = (self.row("%in"), self.row("%out"));
+        let pointers = |b: &mut Self, base: &Value| {
             // A lane that is off must not be reached.
-            let (all, pointers) =
-                (b.untyped(format!("getelementptr i8, ptr {base}, {offsets}")), format!("<{} x ptr>", ty.count()));
+            let pointers = ty.of(base.ty);
+            let all = b.untyped(format!("getelementptr i8, {base}, {offsets}"));
             format!("{pointers} {}", b.untyped(format!("select {mask}, {pointers} {all}, {pointers} zeroinitializer")))
         };
         let (load, store, from, to) = match self.rng.u32(..3) {
-            0 => (format!("load.{name}.p0"), format!("store.{name}.p0"), "ptr %in".into(), "ptr %out".into()),
-            1 => (format!("expandload.{name}"), format!("compressstore.{name}"), "ptr %in".into(), "ptr %out".into()),
-            _ => {
-                let names = format!("{name}.v{}p0", ty.count());
-                (format!("gather.{names}"), format!("scatter.{names}"), pointers(self, "%in"), pointers(self, "%out"))
-            }
+            0 => ("load", "store", input.to_string(), out.to_string()),
+            1 => ("expandload", "compressstore", input.to_string(), out.to_string()),
+            _ => ("gather", "scatter", pointers(self, &input), pointers(self, &out)),
         };
         let other = self.variable(ty);
         self.line(format!("call void @llvm.masked.{store}({x}, {to}, {mask})"));
@@ -283,42 +276,19 @@ impl Builder {
         self.with_number(operation, x, divisor)
     }
 
-    fn bfloats(&mut self, x: &Value) -> Value {
-        // With eight lanes, llc breaks ties by the last bit of an operand, not of the result.
-        let shape = if self.one_in(3) { x.ty.element() } else { x.ty.times(x.ty.count().min(4)) };
-        let bfloat = shape.lanes.map_or("bfloat".into(), |lanes| format!("<{lanes} x bfloat>"));
-        let mut operand = || {
-            let (element, operation) =
-                self.pick(&[(float(32), "fptrunc"), (float(64), "fptrunc"), (int(16), "sitofp"), (int(8), "uitofp")]);
-            let source = self.input(shape.of(element));
-            self.untyped(format!("{operation} {source} to {bfloat}"))
-        };
-        let (left, right) = (operand(), operand());
-        let result = match self.pick(&["fadd", "fmul", "fdiv", "fneg", "fcmp"]) {
-            "fneg" => self.untyped(format!("fneg {bfloat} {left}")),
-            "fcmp" => return self.emit(shape.of(int(1)), format!("fcmp olt {bfloat} {left}, {right}")),
-            operation => self.untyped(format!("{operation} {bfloat} {left}, {right}")),
-        };
-        let wide = shape.of(float(self.pick(&[32, 64])));
-        self.emit(wide, format!("fpext {bfloat} {result} to {wide}"))
-    }
-
     fn rare_arithmetic(&mut self, x: &Value) -> Value {
         let x = if self.rng.bool() { x.clone() } else { self.input(int(2 * x.ty.bits)) };
         let (ty, y, sign) = (x.ty, self.variable(x.ty), self.pick(&["s", "u"]));
+        if self.one_in(3) {
+            let amount = self.with_number("and", &y, (ty.bits - 1).into());
+            return self.intrinsic(&format!("{sign}shl.sat"), ty, &[&x, &amount]);
+        }
         let (scale, saturation) = (self.rng.i128(0..ty.bits.into()), self.pick(&["", ".sat"]));
         let scale = self.number(int(32), scale);
-        match self.rng.u32(..3) {
-            // llc has no way to do the others on vectors of every length.
-            0 if ty.lanes.is_none() => self.intrinsic(&format!("{sign}mul.fix{saturation}"), ty, &[&x, &y, &scale]),
-            1 if ty.lanes.is_none() => {
-                let divisor = self.with_number("or", &y, 1);
-                self.intrinsic(&format!("{sign}div.fix.sat"), ty, &[&x, &divisor, &scale])
-            }
-            _ => {
-                let amount = self.with_number("and", &y, (ty.bits - 1).into());
-                self.intrinsic(&format!("{sign}shl.sat"), ty, &[&x, &amount])
-            }
+        if self.rng.bool() {
+            return self.intrinsic(&format!("{sign}mul.fix{saturation}"), ty, &[&x, &y, &scale]);
         }
+        let divisor = self.with_number("or", &y, 1);
+        self.intrinsic(&format!("{sign}div.fix.sat"), ty, &[&x, &divisor, &scale])
     }
 }
