@@ -35,6 +35,16 @@ fn builds_with_debug_information_and_with_link_time_optimization() {
 }
 
 #[test]
+fn runs_tests_and_documentation_tests() {
+    let sandbox = Sandbox::with_project();
+    let test = "/// ```\n/// assert_eq!(table::sum(2), 14);\n/// ```\n#[cfg(not(test))]\npub fn noted() {}";
+    sandbox.write("more", format!("{test}\n#[test]\n#[should_panic]\nfn throws() {{ throw_sum(&[]) }}"));
+    let printed = sandbox
+        .run(&format!("cat more >> table/src/lib.rs; cd table; {}", documented("build-systems.md", "cargo test")));
+    assert_eq!(printed.matches("test result: ok. 1 passed").count(), 2, "{printed}");
+}
+
+#[test]
 fn what_tercet_refuses_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.write("a.rs", "pub fn one() -> u8 { 1 }");

@@ -110,6 +110,7 @@ fn what_tercet_refuses_is_an_error() {
     sandbox.fail("tercet-cc sum.c", "undefined reference");
     sandbox.fail("tercet-cc -c sve.c sum.c -march=armv8-a+sve", "sve.c");
     sandbox.run("test -f sum.o -a ! -e sve.o -a ! -e a.out");
+    sandbox.fail("TERCET_CLANG=false tercet-cc sum.c", "false does not list its jobs");
     sandbox.fail("TERCET_CLANG= PATH=../bin tercet-cc sum.c", "there is no clang");
     sandbox.assert_no_litter();
 }

@@ -5,5 +5,6 @@ mod cc;
 mod clean_ends;
 mod jobserver;
 mod link_bitcode;
+mod real_projects;
 mod sandbox;
 mod several_inputs;

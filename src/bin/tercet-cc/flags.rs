@@ -29,6 +29,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("-fno-use-init-array", "-fno-use-init-array"),
     ("-fno-zero-initialized-in-bss", "-fno-zero-initialized-in-bss"),
     ("-fstack-size-section", "-fstack-size-section"),
+    ("-fxray-instrument", "-fxray-instrument"),
     ("-stack-usage-file", "-fstack-usage"),
     ("-fbasic-block-address-map", "-fbasic-block-address-map"),
 ];

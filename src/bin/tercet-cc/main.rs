@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use tercet_host::workshop::{self, Failure, Workshop};
-use tercet_host::{diagnostic, response};
+use tercet_host::{diagnostic, interrupt, response};
 
 use plan::{Job, Plan};
 
@@ -43,10 +43,17 @@ fn run(arguments: &[OsString]) -> Result<(), Failure> {
     // The driver names its temporary files, and so they go when the folder goes.
     listing.env("TMPDIR", workshop.folder()).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let listed = workshop.output(&mut listing)?;
+    if interrupt::is_pending() {
+        return Err(Failure::Status(1));
+    }
     let mut plan = Plan::read(&listed.stderr);
-    if !listed.status.success() || plan.has_error {
+    if plan.has_error {
         plan.show_remarks();
         return Err(Failure::Status(1));
+    }
+    if !listed.status.success() || !plan.is_clangs() {
+        let _ = io::stderr().write_all(&listed.stderr);
+        return Err(format!("{} does not list its jobs as clang does", program.display()).into());
     }
     if plan.jobs.is_empty() {
         // The driver answers a question, such as `--version`. Build systems tell compilers apart by that answer.

@@ -41,6 +41,13 @@ impl Plan {
         plan
     }
 
+    /// Another compiler would seem to have no jobs, and so would be left to generate the code. Some answers have no banner.
+    pub fn is_clangs(&self) -> bool {
+        !self.jobs.is_empty()
+            || self.banner.is_empty()
+            || String::from_utf8_lossy(&self.banner).contains("InstalledDir: ")
+    }
+
     pub fn show_remarks(&self) {
         let _ = io::stderr().write_all(&self.remarks);
     }
