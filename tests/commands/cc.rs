@@ -77,6 +77,28 @@ fn stops_where_it_is_told_to() {
     assert!(sandbox.run("tercet-cc -c sum.c -MD -MF - -MJ entry.json; cat entry.json").contains("\"file\": \"sum.c\""));
 }
 
+/// A response file takes a call the long way.
+#[test]
+fn the_usual_call_starts_clang_once_to_the_same_effect() {
+    let sandbox = Sandbox::with_project();
+    sandbox.run("mkdir out; printf '#!/bin/sh\\necho >> starts\\nexec clang-22 \"$@\"' > counting; chmod +x counting");
+    sandbox.write("atomic.c", "__asm__(\"ldadd w0, w1, [x2]\");");
+    for (flags, starts) in [
+        ("sum.c -O2 -g -fPIC -ffunction-sections -MD -MP", 1),
+        ("main.cpp -MMD -MT other -MF out/list -Weverything -lm", 1),
+        ("sum.c -S", 1),
+        ("sum.c -fsyntax-only", 2),
+        ("-x c-header sum.c", 2),
+        ("atomic.c -march=armv8.1-a", 2),
+    ] {
+        sandbox.write("words", format!("-c {flags} -o 'out/a $b.c.o'"));
+        let [short, long] = [format!("-c {flags} -o 'out/a $b.c.o'"), "@words".into()].map(|line| {
+            sandbox.run(&format!("rm -f starts; TERCET_CLANG=./counting tercet-cc {line} 2> out/said; cksum out/*; rm out/*; wc -l < starts"))
+        });
+        assert_eq!(short.strip_suffix(&format!("\n{starts}\n")), long.strip_suffix("\n1\n"), "with {flags}: {short}");
+    }
+}
+
 #[test]
 fn flags_reach_the_code_generator() {
     let sandbox = Sandbox::with_project();

@@ -5,12 +5,13 @@
 
 mod flags;
 mod plan;
+mod shortcut;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Command, ExitCode, Output, Stdio};
 
 use tercet_host::workshop::{self, Failure, Workshop};
 use tercet_host::{diagnostic, interrupt, response};
@@ -27,7 +28,7 @@ fn main() -> ExitCode {
 
 fn run(arguments: &[OsString]) -> Result<(), Failure> {
     let program = find_clang()?;
-    let clang = |first: &[&str]| {
+    let clang_with = |first: &[&str], arguments: &[OsString]| {
         let mut clang = Command::new(&program);
         if !cfg!(all(target_arch = "aarch64", target_os = "linux")) {
             clang.arg("--target=aarch64-linux-gnu");
@@ -35,10 +36,18 @@ fn run(arguments: &[OsString]) -> Result<(), Failure> {
         clang.args(first).args(arguments);
         clang
     };
+    let clang = |first: &[&str]| clang_with(first, arguments);
     if arguments.iter().any(|word| word == "-###" || word == "-fdriver-only") {
         return workshop::hand_over(&mut clang(&[]));
     }
+    let words = response::expand(arguments.iter().cloned()).unwrap_or_else(|_| arguments.into());
+    // clang sees a pipe in place of the terminal.
+    let is_about_colour = |word: &str| word.starts_with("-f") && word.contains("color");
+    let is_coloured = diagnostic::is_coloured() && !words.iter().filter_map(|word| word.to_str()).any(is_about_colour);
     let workshop = Workshop::open()?;
+    if shortcut::attempt(&workshop, arguments, is_coloured, |arguments| clang_with(&[], arguments))? {
+        return Ok(());
+    }
     let mut listing = clang(&["-###"]);
     // The driver names its temporary files, and so they go when the folder goes.
     listing.env("TMPDIR", workshop.folder()).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -63,7 +72,6 @@ fn run(arguments: &[OsString]) -> Result<(), Failure> {
         }
         return Ok(());
     }
-    let words = response::expand(arguments.iter().cloned()).unwrap_or_else(|_| arguments.into());
     let is_verbose = words.iter().any(|word| word == "-v" || word == "--verbose");
     if is_verbose {
         let _ = io::stderr().write_all(&plan.banner);
@@ -73,10 +81,7 @@ fn run(arguments: &[OsString]) -> Result<(), Failure> {
         // A compilation database is the one file that the driver writes itself.
         workshop.run(clang(&["-fdriver-only", "-w"]).env("TMPDIR", workshop.folder()))?;
     }
-    // The driver has seen a pipe in place of the terminal.
-    if diagnostic::is_coloured()
-        && !words.iter().filter_map(|word| word.to_str()).any(|word| word.starts_with("-f") && word.contains("color"))
-    {
+    if is_coloured {
         let compilers = plan.jobs.iter_mut().filter(|job| job.arguments.first().is_some_and(|first| first == "-cc1"));
         compilers.for_each(|job| job.arguments.push("-fcolor-diagnostics".into()));
     }
@@ -119,14 +124,17 @@ fn run_job(workshop: &Workshop, job: &Job) -> Result<(), Failure> {
         workshop.output(clang.stderr(Stdio::piped()))
     };
     let mut ended = emit("-emit-llvm-bc")?;
-    // To list the symbols of bitcode, clang parses module-level assembly, but for a processor with no features.
-    let is_about_assembly = String::from_utf8_lossy(&ended.stderr).contains("<inline asm>:");
-    if !ended.status.success() && is_about_assembly && job.source() != "-" {
+    if trips_over_assembly(&ended) && job.source() != "-" {
         ended = emit("-emit-llvm")?;
     }
     let _ = io::stderr().write_all(&ended.stderr);
     workshop::check(&command, ended.status)?;
     workshop.compile(&flags, &module, job.source(), output)
+}
+
+/// To list the symbols of bitcode, clang parses module-level assembly, but for a processor with no features.
+fn trips_over_assembly(clang: &Output) -> bool {
+    !clang.status.success() && String::from_utf8_lossy(&clang.stderr).contains("<inline asm>:")
 }
 
 fn find_clang() -> Result<PathBuf, String> {
