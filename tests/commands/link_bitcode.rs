@@ -141,7 +141,7 @@ fn check(sandbox: &Sandbox, code: &str) {
 fn with_device_libraries() -> Sandbox {
     let sandbox = Sandbox::new();
     let backends = format!("{ROOT}/target/tools/front-ends/triton/backends");
-    sandbox.run(&format!("ln -s '{backends}'/*/lib/{{libdevice.10,oc?l}}.bc . 2> log || test -f libdevice.10.bc"));
+    sandbox.run(&format!("ln -s '{backends}'/*/lib/{{libdevice.10,oc?l}}.bc ."));
     let nvidia = kernel(
         "target triple = \"nvptx64-nvidia-cuda\"\ndefine ptx_kernel",
         "%lane = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()",
