@@ -16,7 +16,8 @@ const HUGE_PAGE: usize = 2 << 20;
 const RANGE: usize = 128 << 20;
 /// The size and the alignment of the smallest block.
 const SMALLEST: usize = 16;
-const LARGEST: usize = 8 << 20;
+/// A larger block is a mapping of its own, which grows without being copied.
+const LARGEST: usize = HUGE_PAGE;
 /// A thread cuts its small blocks from pieces of its own, so that no two threads write to one cache line.
 const PIECE: usize = 32 << 10;
 const LARGEST_IN_PIECE: usize = 1 << 10;
@@ -51,17 +52,33 @@ fn is_in_range(block: *mut u8) -> bool {
     block.addr().wrapping_sub(START.load(Relaxed).addr()) < RANGE
 }
 
-fn map_range() {
-    let (access, kind) =
-        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
+#[inline]
+fn is_mapping(size: usize, align: usize) -> bool {
+    size > LARGEST && align <= SMALLEST
+}
+
+/// Zeros in huge pages, or null.
+fn map(size: usize) -> *mut u8 {
+    let (size, access) = (size.next_multiple_of(HUGE_PAGE), libc::PROT_READ | libc::PROT_WRITE);
     // SAFETY: a new anonymous mapping overlaps nothing, and the advice changes only how it is backed.
     unsafe {
-        let mapping = libc::mmap(null_mut(), RANGE + HUGE_PAGE, access, kind, -1, 0);
-        if mapping != libc::MAP_FAILED {
-            libc::madvise(mapping, RANGE + HUGE_PAGE, libc::MADV_HUGEPAGE);
-            START.store(mapping.map_addr(|address| address.next_multiple_of(HUGE_PAGE)).cast(), Relaxed);
-            TAKEN.store(0, Relaxed);
+        let mapping = or_null(libc::mmap(null_mut(), size, access, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0));
+        if !mapping.is_null() {
+            libc::madvise(mapping.cast(), size, libc::MADV_HUGEPAGE);
         }
+        mapping
+    }
+}
+
+fn or_null(mapping: *mut libc::c_void) -> *mut u8 {
+    if mapping == libc::MAP_FAILED { null_mut() } else { mapping.cast() }
+}
+
+fn map_range() {
+    let mapping = map(RANGE + HUGE_PAGE);
+    if !mapping.is_null() {
+        START.store(mapping.map_addr(|address| address.next_multiple_of(HUGE_PAGE)), Relaxed);
+        TAKEN.store(0, Relaxed);
     }
 }
 
@@ -88,7 +105,7 @@ impl Shelves {
 }
 
 // SAFETY: a block in the range is aligned to `SMALLEST`, has the size of its layout's class, and either is on one
-// thread's shelf or has one owner. Every other block is the system allocator's, and goes back to it.
+// thread's shelf or has one owner. A block whose layout `is_mapping` is one, and every other is the system's.
 unsafe impl GlobalAlloc for Heap {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
@@ -100,37 +117,35 @@ unsafe impl GlobalAlloc for Heap {
                 Some(block)
             }
         };
-        let fits = layout.size() <= LARGEST && layout.align() <= SMALLEST;
-        fits.then(|| SHELVES.with(from_shelves)).flatten().unwrap_or_else(|| unsafe { System.alloc(layout) })
+        match layout.size() {
+    _ if layout.align() > SMALLEST => None,
+    ..=LARGEST => SHELVES.with(from_shelves),
+    size => Some(map(size)),
+}.unwrap_or_else(|| unsafe { System.alloc(layout) })
     }
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        if !is_in_range(block) {
-            return unsafe { System.dealloc(block, layout) };
-        }
+        if is_mapping(layout.size(), layout.align()) {
+    return unsafe { _ = libc::munmap(block.cast(), layout.size().next_multiple_of(HUGE_PAGE)) };
+} else if !is_in_range(block) { return unsafe { System.dealloc(block, layout) }; }
         let next = SHELVES.with(|shelves| shelves.free[size_class(layout.size())].replace(block));
         unsafe { block.cast::<*mut u8>().write(next) };
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        if layout.size() > LARGEST {
-            return unsafe { System.alloc_zeroed(layout) };
-        }
         let block = unsafe { self.alloc(layout) };
-        if !block.is_null() {
+if !block.is_null() && !is_mapping(layout.size(), layout.align()) {
             unsafe { block.write_bytes(0, layout.size()) };
         }
         block
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        if !is_in_range(block) {
-            return unsafe { System.realloc(block, layout, size) };
-        }
-        if size_class(size) == size_class(layout.size()) {
-            return block;
-        }
+        if is_mapping(layout.size().min(size), layout.align()) {
+    let [old, new] = [layout.size(), size].map(|size| size.next_multiple_of(HUGE_PAGE));
+    return or_null(unsafe { libc::mremap(block.cast(), old, new, libc::MREMAP_MAYMOVE) });
+} else if is_in_range(block) && size_class(size) == size_class(layout.size()) { return block; }
         let moved = unsafe { self.alloc(Layout::from_size_align_unchecked(size, layout.align())) };
         if !moved.is_null() {
             unsafe {
@@ -160,8 +175,14 @@ mod tests {
         };
         let threads = [1, 2, 3].map(|seed| std::thread::spawn(move || churn(seed)));
         let kept = threads.map(|thread| thread.join().unwrap());
-        let mut large: Vec<Vec<u8>> = (0..20).map(|_| Vec::with_capacity(LARGEST)).collect();
-        assert!(is_in_range(large[0].as_mut_ptr()) && !is_in_range(large[19].as_mut_ptr()));
+        let mut large: Vec<Vec<u8>> = (0..=RANGE / LARGEST).map(|_| Vec::with_capacity(LARGEST)).collect();
+let mut last = large.pop().unwrap();
+assert!(is_in_range(large[0].as_mut_ptr()) && !is_in_range(last.as_mut_ptr()));
+for size in [100, 3 * LARGEST, 9 * LARGEST, 2 * LARGEST, 5] {
+    last.resize(size, 7);
+    last.shrink_to_fit();
+    assert!(last.iter().all(|&byte| byte == 7));
+}
         for (index, bytes) in kept.iter().flat_map(|kept| kept.iter().enumerate()) {
             assert!(bytes.iter().all(|&byte| byte == index as u8));
         }

@@ -30,6 +30,7 @@ mod assign;
 mod checker;
 mod choose;
 mod constrained;
+mod demote;
 mod edges;
 mod liveness;
 mod loops;

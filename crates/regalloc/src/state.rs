@@ -3,6 +3,7 @@
 use tercet_mir::{Block, Class, Dominators, Flow, Function, Inst, PhysReg, Reg, RegClass, refill};
 
 use crate::affinity::Affinity;
+use crate::demote::demote_long_lived;
 use crate::liveness::{Kind, Liveness, Value};
 use crate::loops::Pressure;
 use crate::merge::Candidate;
@@ -111,7 +112,8 @@ impl<const N: usize> Allocator<N> {
         registers: &Registers<N>,
     ) -> Result<(), OutOfRegisters> {
         f.discard_use_lists();
-        self.prepare(f, registers);
+        demote_long_lived(f, flow, registers);
+self.prepare(f, registers);
         self.live.compute(f, flow, registers.banks.map(|bank| !bank.allocatable.is_empty()));
         self.affinity.compute(f, &mut self.live, flow);
         let frame_block = dominators.map_or(Block::ENTRY, |dominators| self.frame_block(flow, dominators, registers));

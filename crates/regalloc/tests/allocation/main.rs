@@ -3,7 +3,7 @@
 mod random;
 mod toy;
 
-use tercet_mir::generic::{ENTRY, MOVE, RELOAD, SPILL};
+use tercet_mir::generic::{ENTRY, MOVE, PHI, RELOAD, SPILL};
 use tercet_mir::{Block, Dominators, Flow, Function, Inst, Opcode, Operand, ops};
 use tercet_regalloc::{Allocator, Checker, OutOfRegisters, QuickAllocator, Registers};
 use toy::*;
@@ -67,6 +67,25 @@ fn the_checker_notices_missing_moves_stores_and_reloads() {
             assert!(checker.check(&f, &registers).is_err(), "seed {seed}, {opcode:?}");
         }
     }
+}
+
+#[test]
+fn values_that_live_through_hundreds_of_blocks_go_to_memory_beforehand() {
+    const BLOCKS: u32 = 520;
+    let (mut f, registers) = (function(BLOCKS as usize + 1), registers(4, 0));
+    let values: Vec<_> = (0..30).map(|_| fresh(&mut f, SCALAR)).collect();
+    f.emit(ENTRY, &[]);
+    values.iter().for_each(|&value| _ = f.emit(WORK, &[Operand::def(value)]));
+    for block in (1..=BLOCKS).map(Block) {
+        f.emit(JUMP, ops![block]);
+        f.append_to(block);
+    }
+    let phi = fresh(&mut f, SCALAR);
+    f.emit(PHI, ops![Operand::def(phi), values[0], Block(BLOCKS - 1)]);
+    values.iter().for_each(|&value| _ = f.emit(WORK, ops![value, phi]));
+    f.emit(EXIT, &[]);
+    allocate(&mut f, &registers).unwrap().check(&f, &registers).unwrap();
+    assert_eq!((all(&f, SPILL).len(), all(&f, RELOAD).len()), (30, 31));
 }
 
 #[test]
