@@ -32,7 +32,9 @@ Usage: cargo xtask <task>
   bench-front-ends
                   measure Triton's and tinygrad's whole time for a kernel, with tercet and without
   bench           measure tercet beside llc-22 on real programs, as Markdown tables
-    --only NAME     one of sqlite, lua, zstd, bzip2, nvptx and amdgpu; may be repeated
+    --only NAME     one of sqlite, lua, zstd, bzip2, nvptx, amdgpu, threads and latency; may be repeated
+    --hottest       list instead the functions and kernels that exceed llc's by most, with both listings
+    --chart FILE    where to draw compile time against code quality (default: target/bench/chart.svg)
     --rounds N      how often to compile each; the quickest round counts (default: 3)
     --compiler PATH measure this program instead of a fresh release build";
 

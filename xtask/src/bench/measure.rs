@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use object::{Object, ObjectSection, SectionKind};
 use wait4::Wait4;
 
+use super::listing::Counts;
 use super::own_file;
 use crate::process::{read, run};
 
@@ -40,6 +41,15 @@ pub struct Quality {
     pub code_bytes: u64,
 }
 
+pub struct Execution {
+    pub quality: Quality,
+    pub counts: Counts,
+    pub output: String,
+}
+
+/// The linked program's name.
+pub const PROGRAM: &str = "program";
+
 fn object_for(module: &Path, folder: &Path) -> PathBuf {
     folder.join(module.file_name().unwrap_or_default()).with_extension("o")
 }
@@ -51,12 +61,12 @@ pub fn cost_of(command: &mut Command) -> Result<Cost> {
     Ok(Cost { cpu: ended.rusage.utime + ended.rusage.stime, wall: start.elapsed(), peak_bytes: ended.rusage.maxrss })
 }
 
-pub fn compile(compiler: &Path, level: &str, modules: &[PathBuf], folder: &Path) -> Result<Cost> {
+pub fn compile(compiler: &Path, flags: &[&str], modules: &[PathBuf], folder: &Path) -> Result<Cost> {
     let mut cost = Cost::default();
     for module in modules {
         let mut command = Command::new(compiler);
         command
-            .args([level, "-relocation-model=pic", "-filetype=obj", "-o"])
+            .args(flags).args(["-relocation-model=pic", "-filetype=obj", "-o"])
             .arg(object_for(module, folder))
             .arg(module);
         let own = cost_of(&mut command)?;
@@ -69,17 +79,24 @@ pub fn compile(compiler: &Path, level: &str, modules: &[PathBuf], folder: &Path)
     Ok(cost)
 }
 
-/// Links what `compile` left in the folder and runs it. Also gives what it prints.
-pub fn execute(modules: &[PathBuf], folder: &Path) -> Result<(Quality, String)> {
+/// Links what `compile` left in the folder and runs it.
+pub fn execute(modules: &[PathBuf], folder: &Path) -> Result<Execution> {
     let objects: Vec<_> = modules.iter().map(|module| object_for(module, folder)).collect();
-    run(Command::new("aarch64-linux-gnu-gcc").current_dir(folder).args(&objects).args(["-lm", "-o", "program"]))?;
+    run(Command::new("aarch64-linux-gnu-gcc").current_dir(folder).args(&objects).args(["-lm", "-o", PROGRAM]))?;
     build_counter(folder)?;
     let mut qemu = Command::new("qemu-aarch64");
     qemu.args(["-cpu", "cortex-a72", "-L", "/usr/aarch64-linux-gnu", "-seed", "1", "-plugin", "./count.so"]);
-    let output = read(qemu.args(["-d", "plugin", "-D", "count", "program"]).current_dir(folder))?;
-    let executed = fs::read_to_string(folder.join("count"))?.trim().parse().context("the plugin left no count")?;
-    let code_bytes = objects.iter().map(|object| code_bytes(object)).sum::<Result<_>>()?;
-    Ok((Quality { executed, code_bytes }, output))
+    let output = read(qemu.args(["-d", "plugin", "-D", "count", PROGRAM]).current_dir(folder))?;
+let mut counts = Counts::new();
+// The program is position-independent, and its first segment holds the code, so an offset is an address.
+for line in fs::read_to_string(folder.join("count"))?.lines() {
+    let numbers = line.split(' ').map(str::parse).collect::<Result<Vec<u64>, _>>()?;
+    let [offset, length, count] = numbers[..] else { bail!("the plugin wrote {line:?}") };
+    (0..length).for_each(|index| *counts.entry(offset + 4 * index).or_default() += count);
+}
+ensure!(!counts.is_empty(), "the plugin left no count");
+let code_bytes = objects.iter().map(|object| code_bytes(object)).sum::<Result<_>>()?;
+Ok(Execution { quality: Quality { executed: counts.values().sum(), code_bytes }, counts, output })
 }
 
 fn build_counter(folder: &Path) -> Result<()> {

@@ -1,6 +1,10 @@
 //! `cargo xtask bench`: what tercet and llc spend on real programs, and what their code spends in turn.
 
+mod chart;
+mod hottest;
 mod kernels;
+mod latency;
+mod listing;
 mod measure;
 mod programs;
 mod report;
@@ -20,11 +24,15 @@ const REFERENCE: &str = "llc-22";
 /// Each is given to clang too, so a level compiles the IR that it would meet in use.
 const LEVELS: [&str; 2] = ["-O2", "-O0"];
 
+#[derive(Default)]
 struct Settings {
     programs: Vec<&'static Program>,
     gpus: Vec<&'static kernels::Gpu>,
-    rounds: u32,
-    compiler: Option<PathBuf>,
+    threads: bool,
+latency: bool,
+rounds: u32, compiler: Option<PathBuf>,
+hottest: bool,
+chart: Option<PathBuf>,
 }
 
 /// One program at one level. The pairs hold tercet's figures, then llc's.
@@ -46,25 +54,41 @@ pub fn bench(arguments: &[String]) -> Result<()> {
         }
     };
     let compilers = [tercet, REFERENCE.into()];
-    let mut tables = report::heading(settings.rounds);
+    if settings.hottest {
+    for program in settings.programs {
+        print!("{}", hottest::tables(program, &compilers)?);
+    }
+    return settings.gpus.iter().try_for_each(|gpu| kernels::largest_excess(gpu, &compilers).map(|text| print!("{text}")));
+}
+let mut tables = report::heading(settings.rounds);
     for level in LEVELS.into_iter().filter(|_| !settings.programs.is_empty()) {
         let rows = settings.programs.iter().map(|program| {
             eprintln!("Measuring {} at {level}", program.name);
             measure_row(program, level, &compilers, settings.rounds)
                 .with_context(|| format!("{} at {level}", program.name))
         });
-        tables += &report::tables(level, &rows.collect::<Result<Vec<_>>>()?);
+        let rows = rows.collect::<Result<Vec<_>>>()?;
+tables += &report::tables(level, &rows);
+if let Some(path) = settings.chart.as_ref().filter(|_| level == "-O2") {
+    fs::write(path, chart::draw(&settings.programs, &rows, &compilers)?)?;
+}
     }
     for gpu in settings.gpus {
         tables += &kernels::table(gpu, &compilers, settings.rounds)?;
     }
-    print!("{tables}");
+    if settings.threads {
+    tables += &latency::threads(&compilers[0], settings.rounds)?;
+}
+if settings.latency {
+    tables += &latency::small_kernels(&compilers[0])?;
+}
+print!("{tables}");
     Ok(())
 }
 
 impl Settings {
     fn parse(arguments: &[String]) -> Result<Self> {
-        let mut settings = Self { programs: Vec::new(), gpus: Vec::new(), rounds: 3, compiler: None };
+        let mut settings = Self { rounds: 3, ..Self::default() };
         let mut words = arguments.iter();
         while let Some(flag) = words.next() {
             let mut value = || words.next().with_context(|| format!("{flag} needs a value"));
@@ -73,17 +97,23 @@ impl Settings {
                     let name = value()?;
                     match kernels::GPUS.iter().find(|gpu| gpu.name == name) {
                         Some(gpu) => settings.gpus.push(gpu),
-                        None => settings.programs.push(Program::named(name)?),
+                        None if name == "threads" => settings.threads = true,
+None if name == "latency" => settings.latency = true,
+None => settings.programs.push(Program::named(name)?),
                     }
                 }
                 "--rounds" => settings.rounds = value()?.parse().context("--rounds takes a number")?,
-                "--compiler" => settings.compiler = Some(path::absolute(value()?)?),
+                "--hottest" => settings.hottest = true,
+"--chart" => settings.chart = Some(path::absolute(value()?)?),
+"--compiler" => settings.compiler = Some(path::absolute(value()?)?),
                 _ => bail!("bench has no flag {flag}; `cargo xtask help` lists them"),
             }
         }
         ensure!(settings.rounds > 0, "--rounds must be at least 1");
-        if settings.programs.is_empty() && settings.gpus.is_empty() {
-            settings.gpus.extend(kernels::GPUS);
+        if settings.programs.is_empty() && settings.gpus.is_empty() && !settings.threads && !settings.latency {
+(settings.threads, settings.latency) = (true, true);
+settings.chart.get_or_insert(cache("")?.join("chart.svg"));
+settings.gpus.extend(kernels::GPUS);
             settings.programs.extend(PROGRAMS);
         }
         Ok(settings)
@@ -97,14 +127,13 @@ fn measure_row(program: &Program, level: &str, compilers: &[PathBuf; 2], rounds:
     // The compilers take turns, so that a busy spell of the machine hits both.
     for _ in 0..rounds {
         for side in 0..2 {
-            costs[side] = costs[side].best(measure::compile(&compilers[side], level, &modules, &folders[side])?);
+            costs[side] = costs[side].best(measure::compile(&compilers[side], &[level], &modules, &folders[side])?);
         }
     }
-    let (ours, our_output) = measure::execute(&modules, &folders[0])?;
-    let (theirs, their_output) = measure::execute(&modules, &folders[1])?;
-    ensure!(our_output == their_output, "tercet's build prints\n{our_output}but llc's prints\n{their_output}");
+let (ours, theirs) = (measure::execute(&modules, &folders[0])?, measure::execute(&modules, &folders[1])?);
+ensure!(ours.output == theirs.output, "tercet's build prints\n{}but llc's prints\n{}", ours.output, theirs.output);
     let ir_instructions = modules.iter().map(|module| programs::count_instructions(module)).sum::<Result<_>>()?;
-    Ok(Row { name: program.name, ir_instructions, costs, qualities: [ours, theirs] })
+    Ok(Row { name: program.name, ir_instructions, costs, qualities: [ours.quality, theirs.quality] })
 }
 
 /// A folder for what the benchmark fetches and builds.
