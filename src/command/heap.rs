@@ -118,24 +118,27 @@ unsafe impl GlobalAlloc for Heap {
             }
         };
         match layout.size() {
-    _ if layout.align() > SMALLEST => None,
-    ..=LARGEST => SHELVES.with(from_shelves),
-    size => Some(map(size)),
-}.unwrap_or_else(|| unsafe { System.alloc(layout) })
+            _ if layout.align() > SMALLEST => None,
+            ..=LARGEST => SHELVES.with(from_shelves),
+            size => Some(map(size)),
+        }
+        .unwrap_or_else(|| unsafe { System.alloc(layout) })
     }
 
     #[inline(never)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         if is_mapping(layout.size(), layout.align()) {
-    return unsafe { _ = libc::munmap(block.cast(), layout.size().next_multiple_of(HUGE_PAGE)) };
-} else if !is_in_range(block) { return unsafe { System.dealloc(block, layout) }; }
+            return unsafe { _ = libc::munmap(block.cast(), layout.size().next_multiple_of(HUGE_PAGE)) };
+        } else if !is_in_range(block) {
+            return unsafe { System.dealloc(block, layout) };
+        }
         let next = SHELVES.with(|shelves| shelves.free[size_class(layout.size())].replace(block));
         unsafe { block.cast::<*mut u8>().write(next) };
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         let block = unsafe { self.alloc(layout) };
-if !block.is_null() && !is_mapping(layout.size(), layout.align()) {
+        if !block.is_null() && !is_mapping(layout.size(), layout.align()) {
             unsafe { block.write_bytes(0, layout.size()) };
         }
         block
@@ -143,9 +146,11 @@ if !block.is_null() && !is_mapping(layout.size(), layout.align()) {
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         if is_mapping(layout.size().min(size), layout.align()) {
-    let [old, new] = [layout.size(), size].map(|size| size.next_multiple_of(HUGE_PAGE));
-    return or_null(unsafe { libc::mremap(block.cast(), old, new, libc::MREMAP_MAYMOVE) });
-} else if is_in_range(block) && size_class(size) == size_class(layout.size()) { return block; }
+            let [old, new] = [layout.size(), size].map(|size| size.next_multiple_of(HUGE_PAGE));
+            return or_null(unsafe { libc::mremap(block.cast(), old, new, libc::MREMAP_MAYMOVE) });
+        } else if is_in_range(block) && size_class(size) == size_class(layout.size()) {
+            return block;
+        }
         let moved = unsafe { self.alloc(Layout::from_size_align_unchecked(size, layout.align())) };
         if !moved.is_null() {
             unsafe {
@@ -176,13 +181,13 @@ mod tests {
         let threads = [1, 2, 3].map(|seed| std::thread::spawn(move || churn(seed)));
         let kept = threads.map(|thread| thread.join().unwrap());
         let mut large: Vec<Vec<u8>> = (0..=RANGE / LARGEST).map(|_| Vec::with_capacity(LARGEST)).collect();
-let mut last = large.pop().unwrap();
-assert!(is_in_range(large[0].as_mut_ptr()) && !is_in_range(last.as_mut_ptr()));
-for size in [100, 3 * LARGEST, 9 * LARGEST, 2 * LARGEST, 5] {
-    last.resize(size, 7);
-    last.shrink_to_fit();
-    assert!(last.iter().all(|&byte| byte == 7));
-}
+        let mut last = large.pop().unwrap();
+        assert!(is_in_range(large[0].as_mut_ptr()) && !is_in_range(last.as_mut_ptr()));
+        for size in [100, 3 * LARGEST, 9 * LARGEST, 2 * LARGEST, 5] {
+            last.resize(size, 7);
+            last.shrink_to_fit();
+            assert!(last.iter().all(|&byte| byte == 7));
+        }
         for (index, bytes) in kept.iter().flat_map(|kept| kept.iter().enumerate()) {
             assert!(bytes.iter().all(|&byte| byte == index as u8));
         }

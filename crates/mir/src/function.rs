@@ -571,6 +571,26 @@ impl Function {
         self.detach(inst);
     }
 
+    /// Erases all instructions before `insts` and all registers before `regs`, which the later instructions must not name.
+    /// The other registers are numbered anew from zero, which keeps the tables of later passes small.
+    pub fn drop_all_before(&mut self, insts: Inst, regs: Reg) {
+        for inst in (0..insts.0).map(Inst) {
+            if !self.is_erased(inst) {
+                self.detach(inst);
+            }
+        }
+        for data in self.insts[insts.index()..].iter().filter(|data| data.block != Block::NONE) {
+            for operand in &mut self.operands[data.first_operand as usize..][..data.operand_count as usize] {
+                if let Operand::Virtual { reg, .. } = operand {
+                    reg.0 = reg.0.checked_sub(regs.0).expect("no later instruction names an earlier register");
+                }
+            }
+        }
+        self.regs.drain(..regs.index());
+        self.constants.retain(|_, reg| reg.0.checked_sub(regs.0).map(|number| reg.0 = number).is_some());
+        self.use_lists.discard();
+    }
+
     /// Moves an instruction to the cursor.
     #[inline]
     pub fn move_to_cursor(&mut self, inst: Inst) {

@@ -4,12 +4,19 @@
 //! registers could hold, the values with long ways go to memory beforehand: they would end up there anyway.
 
 use tercet_mir::generic::{ENTRY, RELOAD, SPILL};
-use tercet_mir::{Block, Flow, Function, Inst, Operand, Properties, Reg, Slot, SlotKind, ops};
+use tercet_mir::{Block, Flow, Function, Inst, Properties, Reg, Slot, SlotKind, ops};
 
 use crate::Registers;
 
 /// A way through more blocks than this is long.
 const LONG_WAY: u32 = 256;
+
+#[derive(Clone, Copy)]
+enum Home {
+    Slot(Slot),
+    /// It is made again.
+    Constant(Inst),
+}
 
 pub(crate) fn demote_long_lived<const N: usize>(f: &mut Function, flow: &Flow, registers: &Registers<N>) {
     if flow.order.len() <= 2 * LONG_WAY as usize {
@@ -21,23 +28,27 @@ pub(crate) fn demote_long_lived<const N: usize>(f: &mut Function, flow: &Flow, r
         return;
     }
     let mut openings_end = vec![None; f.block_count()];
-// Phis stand together, and the results of a call that can unwind may follow them.
-for &block in &flow.order {
-    openings_end[block.index()] = f.insts(block).take_while(|&inst| f.opcode(inst).is_phi() || f.opcode(inst) == ENTRY).last();
-}
-let slots: Vec<Option<Slot>> = (0..).zip(ways).map(|(reg, way)| (way > LONG_WAY).then(|| store(f, Reg(reg), &openings_end))).collect();
+    // Phis stand together, and the results of a call that can unwind may follow them.
+    for &block in &flow.order {
+        openings_end[block.index()] =
+            f.insts(block).take_while(|&inst| f.opcode(inst).is_phi() || f.opcode(inst) == ENTRY).last();
+    }
+    let homes: Vec<Option<Home>> =
+        (0..).zip(ways).map(|(reg, way)| (way > LONG_WAY).then(|| store(f, Reg(reg), &openings_end))).collect();
     for &block in &flow.order {
         let mut next = f.first(block);
         while let Some(inst) = next {
             next = f.next(inst);
-            reload_inputs(f, inst, &slots);
+            reload_inputs(f, inst, &homes);
         }
     }
 }
 
 /// For each value that could be demoted, at most how many blocks it is live through.
 fn measure_ways<const N: usize>(f: &Function, flow: &Flow, registers: &Registers<N>) -> Vec<u32> {
-    let mut ways = vec![0; f.reg_count()];
+    let (mut ways, mut is_lazy) = (vec![0; f.reg_count()], vec![false; f.reg_count()]);
+    let lazy = f.insts(Block::ENTRY).take_while(|&inst| f.opcode(inst) != ENTRY && f.is(inst, Properties::CONSTANT));
+    lazy.for_each(|inst| is_lazy[f.reg(inst, 0).index()] = true);
     // For each loop, the end of the outermost one around it. A value from outside the innermost may live that far.
     let mut outermost_ends = vec![0; flow.loops.len()];
     for (id, body) in flow.loops.iter().enumerate().rev() {
@@ -47,7 +58,7 @@ fn measure_ways<const N: usize>(f: &Function, flow: &Flow, registers: &Registers
         for (reg, block) in inputs(f, inst) {
             let (class, definition) = (f.class_info(reg), f.defining_inst(reg));
             let is_own = !registers.banks[usize::from(class.bank)].allocatable.is_empty();
-            if !is_own || class.units > 1 || f.is(definition, Properties::CONSTANT) || !flow.reaches(block) {
+            if !is_own || class.units > 1 || is_lazy[reg.index()] || !flow.reaches(block) {
                 continue;
             }
             let from = flow.position(f.block_of(definition));
@@ -71,28 +82,33 @@ fn input(f: &Function, inst: Inst, index: usize) -> Option<(Reg, Block)> {
     Some((reg, if f.opcode(inst).is_phi() { f.operand(inst, index + 1).block() } else { f.block_of(inst) }))
 }
 
-fn store(f: &mut Function, reg: Reg, openings_end: &[Option<Inst>]) -> Slot {
+fn store(f: &mut Function, reg: Reg, openings_end: &[Option<Inst>]) -> Home {
     let (bytes, definition) = (u32::from(f.class_info(reg).unit_bytes), f.defining_inst(reg));
+    if f.is(definition, Properties::CONSTANT) {
+        return Home::Constant(definition);
+    }
     let slot = f.frame.add(SlotKind::Spill, bytes.into(), bytes.trailing_zeros().min(4) as u8);
-let opening_end = openings_end[f.block_of(definition).index()].filter(|_| f.opcode(definition).is_phi());
-f.insert_after(opening_end.unwrap_or(definition));
+    let opening_end = openings_end[f.block_of(definition).index()].filter(|_| f.opcode(definition).is_phi());
+    f.insert_after(opening_end.unwrap_or(definition));
     f.emit(SPILL, ops![reg, slot, 0, bytes]);
-    slot
+    Home::Slot(slot)
 }
 
-fn reload_inputs(f: &mut Function, inst: Inst, slots: &[Option<Slot>]) {
+fn reload_inputs(f: &mut Function, inst: Inst, homes: &[Option<Home>]) {
     for index in 0..f.operands(inst).len() {
         let Some((reg, block)) = input(f, inst, index) else { continue };
         let is_elsewhere = f.block_of(f.defining_inst(reg)) != block;
-        let Some(slot) = slots.get(reg.index()).copied().flatten().filter(|_| is_elsewhere) else { continue };
+        let Some(home) = homes.get(reg.index()).copied().flatten().filter(|_| is_elsewhere) else { continue };
         if f.opcode(inst).is_phi() || f.is(inst, Properties::TERMINATOR) {
             f.insert_in(block, f.first_terminator(block));
         } else {
             f.insert_before(inst);
         }
-        let copy = f.new_reg(f.ty(reg));
+        let copy = match home {
+            Home::Slot(slot) => f.build(RELOAD, f.ty(reg), ops![slot, 0, u32::from(f.class_info(reg).unit_bytes)]),
+            Home::Constant(pattern) => f.build_from(f.opcode(pattern), f.ty(reg), f.operands(pattern)[1..].to_vec()),
+        };
         f.set_class(copy, f.class(reg));
-        f.emit(RELOAD, ops![Operand::def(copy), slot, 0, u32::from(f.class_info(reg).unit_bytes)]);
         f.set_reg(inst, index, copy);
     }
 }

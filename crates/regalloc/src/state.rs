@@ -113,7 +113,7 @@ impl<const N: usize> Allocator<N> {
     ) -> Result<(), OutOfRegisters> {
         f.discard_use_lists();
         demote_long_lived(f, flow, registers);
-self.prepare(f, registers);
+        self.prepare(f, registers);
         self.live.compute(f, flow, registers.banks.map(|bank| !bank.allocatable.is_empty()));
         self.affinity.compute(f, &mut self.live, flow);
         let frame_block = dominators.map_or(Block::ENTRY, |dominators| self.frame_block(flow, dominators, registers));

@@ -21,7 +21,10 @@ const MOST_EXECUTED: f64 = 3.5;
 /// Both figures are relative to llc's at -O2.
 fn place(time: f64, executed: f64) -> (f64, f64) {
     let [left, top, width, height] = PLOT;
-    (left + width * (time.log2() + HALVINGS - 1.0) / HALVINGS, top + height * (MOST_EXECUTED - executed) / (MOST_EXECUTED - 0.5))
+    (
+        left + width * (time.log2() + HALVINGS - 1.0) / HALVINGS,
+        top + height * (MOST_EXECUTED - executed) / (MOST_EXECUTED - 0.5),
+    )
 }
 
 fn mean(ratios: &[[f64; 2]], index: usize) -> f64 {
@@ -33,7 +36,8 @@ pub fn draw(programs: &[&Program], rows: &[Row], compilers: &[PathBuf; 2]) -> Re
     let relative = |row: &Row, cost: measure::Cost, executed: u64| {
         [cost.cpu.div_duration_f64(row.costs[1].cpu), executed as f64 / row.qualities[1].executed as f64]
     };
-    let measured = |side: usize| rows.iter().map(|row| relative(row, row.costs[side], row.qualities[side].executed)).collect();
+    let measured =
+        |side: usize| rows.iter().map(|row| relative(row, row.costs[side], row.qualities[side].executed)).collect();
     let mut points: Vec<(usize, &[&str], Vec<_>)> = vec![(0, &["-O2"], measured(0)), (1, &["-O2"], measured(1))];
     for (side, flags) in OTHERS {
         eprintln!("Measuring {} {} for the chart", NAMES[side], flags.join(" "));
@@ -50,7 +54,12 @@ pub fn draw(programs: &[&Program], rows: &[Row], compilers: &[PathBuf; 2]) -> Re
         // llc's two points at -O2 lie close together.
         let label_y = if flags.len() > 1 { y - 12.0 } else { y + 20.0 };
         writeln!(svg, r#"<circle cx="{x:.0}" cy="{y:.0}" r="5" fill="{colour}"/>"#)?;
-        writeln!(svg, r#"<text x="{x:.0}" y="{label_y:.0}" fill="{colour}">{} {}</text>"#, NAMES[side], flags.join(" "))?;
+        writeln!(
+            svg,
+            r#"<text x="{x:.0}" y="{label_y:.0}" fill="{colour}">{} {}</text>"#,
+            NAMES[side],
+            flags.join(" ")
+        )?;
     }
     Ok(svg + "</svg>\n")
 }
@@ -63,11 +72,18 @@ fn axes() -> Result<String> {
     );
     for (divisor, label) in [(1.0, "1"), (4.0, "1/4"), (16.0, "1/16"), (64.0, "1/64")] {
         let x = place(1.0 / divisor, 1.0).0;
-        writeln!(svg, r##"<path d="M{x:.0} {top}v{height}" stroke="#e2e8f0"/><text x="{x:.0}" y="298">{label}</text>"##)?;
+        writeln!(
+            svg,
+            r##"<path d="M{x:.0} {top}v{height}" stroke="#e2e8f0"/><text x="{x:.0}" y="298">{label}</text>"##
+        )?;
     }
     for executed in [1.0, 2.0, 3.0] {
         let y = place(1.0, executed).1;
-        writeln!(svg, r##"<path d="M{left} {y:.0}h{width}" stroke="#e2e8f0"/><text x="55" y="{:.0}">{executed}</text>"##, y + 4.0)?;
+        writeln!(
+            svg,
+            r##"<path d="M{left} {y:.0}h{width}" stroke="#e2e8f0"/><text x="55" y="{:.0}">{executed}</text>"##,
+            y + 4.0
+        )?;
     }
     svg += "<text x=\"340\" y=\"320\">CPU time to compile, relative to llc -O2</text>\n";
     Ok(svg + "<text transform=\"translate(25 150) rotate(-90)\">executed instructions, relative to llc -O2</text>\n")

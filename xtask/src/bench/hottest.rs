@@ -24,7 +24,8 @@ const TURNS: f64 = 100.0;
 pub fn by_function(file: &Path, weigh: impl Fn(std::ops::Range<u64>) -> u64) -> Result<BTreeMap<String, u64>> {
     let (bytes, mut sums) = (fs::read(file)?, BTreeMap::new());
     for symbol in object::File::parse(&*bytes)?.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text) {
-        *sums.entry(symbol.name()?.to_owned()).or_default() += weigh(symbol.address()..symbol.address() + symbol.size());
+        *sums.entry(symbol.name()?.to_owned()).or_default() +=
+            weigh(symbol.address()..symbol.address() + symbol.size());
     }
     Ok(sums)
 }
@@ -45,7 +46,8 @@ pub fn tables(program: &Program, compilers: &[PathBuf; 2]) -> Result<String> {
         Ok((folder.join(PROGRAM), measure::execute(&modules, &folder)?.counts))
     };
     let builds = [build(0)?, build(1)?];
-    let [ours, theirs] = builds.each_ref().map(|(file, counts)| by_function(file, |range| counts.range(range).map(|own| own.1).sum()));
+    let [ours, theirs] =
+        builds.each_ref().map(|(file, counts)| by_function(file, |range| counts.range(range).map(|own| own.1).sum()));
     let mut functions = by_excess([ours?, theirs?]);
     let listings = |name: &str| -> Result<[Vec<Line>; 2]> {
         let [ours, theirs] = builds.each_ref().map(|(file, counts)| listing::disassemble(file, name, counts));
@@ -63,9 +65,14 @@ pub fn tables(program: &Program, compilers: &[PathBuf; 2]) -> Result<String> {
     for (name, executed) in functions.iter().take(SHOWN / 2) {
         let listings = listings(name)?;
         listing::side_by_side(&format!("{}-{name}", program.name), &listings)?;
-        let ([ours, theirs], executed) = ([cycles(&listings[0])?, cycles(&listings[1])?], executed.map(|count| count as f64));
+        let ([ours, theirs], executed) =
+            ([cycles(&listings[0])?, cycles(&listings[1])?], executed.map(|count| count as f64));
         let ratios = [executed[0] / executed[1], ours / theirs].map(report::ratio);
-        writeln!(text, "| {name} | {:.0} / {:.0} ({}) | {ours:.0} / {theirs:.0} ({}) |", executed[0], executed[1], ratios[0], ratios[1])?;
+        writeln!(
+            text,
+            "| {name} | {:.0} / {:.0} ({}) | {ours:.0} / {theirs:.0} ({}) |",
+            executed[0], executed[1], ratios[0], ratios[1]
+        )?;
     }
     Ok(text)
 }
@@ -80,7 +87,7 @@ fn cycles(listing: &[Line]) -> Result<f64> {
         for line in *run {
             // It takes a call to last a hundred cycles, and an address for a distance.
             match line.text.split_once(" <") {
-                _ if line.text.starts_with("bl") => source += "b .\n",
+                _ if line.text.starts_with("bl") || line.text == "ret" => source += "b .\n",
                 Some((start, _)) => writeln!(source, "{} .", start.rsplit_once(' ').map_or(start, |parts| parts.0))?,
                 None => writeln!(source, "{}", line.text)?,
             }
@@ -93,6 +100,8 @@ fn cycles(listing: &[Line]) -> Result<f64> {
     mca.args(["-mtriple=aarch64", &format!("-mcpu={CORE}"), &format!("-iterations={TURNS}")]);
     let report = read(mca.args(["-all-views=false", "-summary-view"]).arg(file))?;
     let totals = report.lines().filter_map(|line| line.strip_prefix("Total Cycles:"));
-    let weigh = |(total, run): (&str, &&[Line])| Ok(total.trim().parse::<f64>().context("llvm-mca's cycles")? / TURNS * run[0].count as f64);
+    let weigh = |(total, run): (&str, &&[Line])| {
+        Ok(total.trim().parse::<f64>().context("llvm-mca's cycles")? / TURNS * run[0].count as f64)
+    };
     totals.zip(&runs).map(weigh).sum()
 }

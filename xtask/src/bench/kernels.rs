@@ -7,8 +7,8 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::measure::{self, Cost};
 use super::listing::{self, Counts, Line};
+use super::measure::{self, Cost};
 use super::{cache, hottest, own_file, programs};
 use crate::process::{run, workspace};
 use crate::tools;
@@ -19,8 +19,8 @@ pub struct Gpu {
     clang_flags: &'static [&'static str],
     llc_flags: &'static [&'static str],
     /// The file with the machine code of a compiler's output.
-machine_code: fn(&Path) -> Result<PathBuf>,
-listing: fn(&Path, &str) -> Result<Vec<Line>>,
+    machine_code: fn(&Path) -> Result<PathBuf>,
+    listing: fn(&Path, &str) -> Result<Vec<Line>>,
 }
 
 pub const GPUS: &[Gpu] = &[
@@ -29,14 +29,16 @@ pub const GPUS: &[Gpu] = &[
         title: "NVPTX (sm_90, code after ptxas)",
         clang_flags: &["-xcuda", "--offload-arch=sm_90", "--cuda-feature=+ptx87"],
         llc_flags: &["-mcpu=sm_90", "-mattr=+ptx87"],
-        machine_code: assemble, listing: ptx_listing,
+        machine_code: assemble,
+        listing: ptx_listing,
     },
     Gpu {
         name: "amdgpu",
         title: "AMDGPU (gfx942)",
         clang_flags: &["-xhip", "--offload-arch=gfx942", "--no-gpu-bundle-output"],
         llc_flags: &["-mcpu=gfx942", "-filetype=obj"],
-        machine_code: |object| Ok(object.into()), listing: |object, kernel| listing::disassemble(object, kernel, &Counts::new()),
+        machine_code: |object| Ok(object.into()),
+        listing: |object, kernel| listing::disassemble(object, kernel, &Counts::new()),
     },
 ];
 
@@ -44,7 +46,7 @@ fn assemble(ptx: &Path) -> Result<PathBuf> {
     tools::install_missing(&[tools::FOR_PTX])?;
     let (ptxas, cubin) = (workspace().join(tools::CUDA_12).join(tools::PTXAS), ptx.with_extension("cubin"));
     run(Command::new(ptxas).args(["-arch=sm_90", "-o"]).args([&cubin, ptx]))?;
-Ok(cubin)
+    Ok(cubin)
 }
 
 fn ptx_listing(ptx: &Path, kernel: &str) -> Result<Vec<Line>> {
@@ -82,9 +84,9 @@ pub fn largest_excess(gpu: &Gpu, compilers: &[PathBuf; 2]) -> Result<String> {
 }
 
 pub fn table(gpu: &Gpu, compilers: &[PathBuf; 2], rounds: u32) -> Result<String> {
-eprintln!("Measuring the kernels for {}", gpu.name);
-let (module, outputs) = prepare(gpu)?;
-let mut text = format!("\n### {}, {} IR instructions\n\n", gpu.title, programs::count_instructions(&module)?);
+    eprintln!("Measuring the kernels for {}", gpu.name);
+    let (module, outputs) = prepare(gpu)?;
+    let mut text = format!("\n### {}, {} IR instructions\n\n", gpu.title, programs::count_instructions(&module)?);
     text += "| level | CPU, ms | wall, ms | code, KiB |\n| --- | ---: | ---: | ---: |\n";
     for level in super::LEVELS {
         let mut costs = [Cost::UNMEASURED; 2];
@@ -94,7 +96,7 @@ let mut text = format!("\n### {}, {} IR instructions\n\n", gpu.title, programs::
             costs[side] = costs[side].best(measure::cost_of(&mut command)?);
         }
         let size = |side: usize| measure::code_bytes(&(gpu.machine_code)(&outputs[side])?);
-let sizes = [size(0)?, size(1)?].map(|bytes| bytes as f64 / 1024.0);
+        let sizes = [size(0)?, size(1)?].map(|bytes| bytes as f64 / 1024.0);
         let times = [costs.map(|cost| cost.cpu), costs.map(|cost| cost.wall)];
         write!(text, "| {level} |")?;
         for [ours, theirs] in times.map(|pair| pair.map(|time| time.as_secs_f64() * 1e3)).into_iter().chain([sizes]) {

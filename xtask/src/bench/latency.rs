@@ -31,12 +31,15 @@ pub fn threads(tercet: &Path, rounds: u32) -> Result<String> {
 /// The library's figure is this checkout's, whatever command is measured.
 pub fn small_kernels(tercet: &Path) -> Result<String> {
     eprintln!("Measuring small kernels");
-    let mut text = String::from("\n### A small kernel\n\n| kernel | as a process, µs | through the library, µs |\n| --- | ---: | ---: |\n");
+    let mut text = String::from(
+        "\n### A small kernel\n\n| kernel | as a process, µs | through the library, µs |\n| --- | ---: | ---: |\n",
+    );
     for line in read(cargo().args(["bench", "--quiet", "--bench", "latency"]))?.lines() {
         let [library, file, flags @ ..] = &line.split(' ').collect::<Vec<_>>()[..] else { continue };
         let mut command = Command::new(tercet);
         command.current_dir(workspace()).arg(file).args(flags).arg("-o").arg(cache("tercet")?.join("kernel"));
-        let mut times = (0..KERNEL_RUNS).map(|_| Ok(measure::cost_of(&mut command)?.wall)).collect::<Result<Vec<_>>>()?;
+        let mut times =
+            (0..KERNEL_RUNS).map(|_| Ok(measure::cost_of(&mut command)?.wall)).collect::<Result<Vec<_>>>()?;
         times.sort();
         writeln!(text, "| `{file} {}` | {} | {library} |", flags.join(" "), times[KERNEL_RUNS / 2].as_micros())?;
     }

@@ -66,7 +66,8 @@ pub fn compile(compiler: &Path, flags: &[&str], modules: &[PathBuf], folder: &Pa
     for module in modules {
         let mut command = Command::new(compiler);
         command
-            .args(flags).args(["-relocation-model=pic", "-filetype=obj", "-o"])
+            .args(flags)
+            .args(["-relocation-model=pic", "-filetype=obj", "-o"])
             .arg(object_for(module, folder))
             .arg(module);
         let own = cost_of(&mut command)?;
@@ -87,16 +88,16 @@ pub fn execute(modules: &[PathBuf], folder: &Path) -> Result<Execution> {
     let mut qemu = Command::new("qemu-aarch64");
     qemu.args(["-cpu", "cortex-a72", "-L", "/usr/aarch64-linux-gnu", "-seed", "1", "-plugin", "./count.so"]);
     let output = read(qemu.args(["-d", "plugin", "-D", "count", PROGRAM]).current_dir(folder))?;
-let mut counts = Counts::new();
-// The program is position-independent, and its first segment holds the code, so an offset is an address.
-for line in fs::read_to_string(folder.join("count"))?.lines() {
-    let numbers = line.split(' ').map(str::parse).collect::<Result<Vec<u64>, _>>()?;
-    let [offset, length, count] = numbers[..] else { bail!("the plugin wrote {line:?}") };
-    (0..length).for_each(|index| *counts.entry(offset + 4 * index).or_default() += count);
-}
-ensure!(!counts.is_empty(), "the plugin left no count");
-let code_bytes = objects.iter().map(|object| code_bytes(object)).sum::<Result<_>>()?;
-Ok(Execution { quality: Quality { executed: counts.values().sum(), code_bytes }, counts, output })
+    let mut counts = Counts::new();
+    // The program is position-independent, and its first segment holds the code, so an offset is an address.
+    for line in fs::read_to_string(folder.join("count"))?.lines() {
+        let numbers = line.split(' ').map(str::parse).collect::<Result<Vec<u64>, _>>()?;
+        let [offset, length, count] = numbers[..] else { bail!("the plugin wrote {line:?}") };
+        (0..length).for_each(|index| *counts.entry(offset + 4 * index).or_default() += count);
+    }
+    ensure!(!counts.is_empty(), "the plugin left no count");
+    let code_bytes = objects.iter().map(|object| code_bytes(object)).sum::<Result<_>>()?;
+    Ok(Execution { quality: Quality { executed: counts.values().sum(), code_bytes }, counts, output })
 }
 
 fn build_counter(folder: &Path) -> Result<()> {

@@ -29,10 +29,11 @@ struct Settings {
     programs: Vec<&'static Program>,
     gpus: Vec<&'static kernels::Gpu>,
     threads: bool,
-latency: bool,
-rounds: u32, compiler: Option<PathBuf>,
-hottest: bool,
-chart: Option<PathBuf>,
+    latency: bool,
+    rounds: u32,
+    compiler: Option<PathBuf>,
+    hottest: bool,
+    chart: Option<PathBuf>,
 }
 
 /// One program at one level. The pairs hold tercet's figures, then llc's.
@@ -55,12 +56,15 @@ pub fn bench(arguments: &[String]) -> Result<()> {
     };
     let compilers = [tercet, REFERENCE.into()];
     if settings.hottest {
-    for program in settings.programs {
-        print!("{}", hottest::tables(program, &compilers)?);
+        for program in settings.programs {
+            print!("{}", hottest::tables(program, &compilers)?);
+        }
+        return settings
+            .gpus
+            .iter()
+            .try_for_each(|gpu| kernels::largest_excess(gpu, &compilers).map(|text| print!("{text}")));
     }
-    return settings.gpus.iter().try_for_each(|gpu| kernels::largest_excess(gpu, &compilers).map(|text| print!("{text}")));
-}
-let mut tables = report::heading(settings.rounds);
+    let mut tables = report::heading(settings.rounds);
     for level in LEVELS.into_iter().filter(|_| !settings.programs.is_empty()) {
         let rows = settings.programs.iter().map(|program| {
             eprintln!("Measuring {} at {level}", program.name);
@@ -68,21 +72,21 @@ let mut tables = report::heading(settings.rounds);
                 .with_context(|| format!("{} at {level}", program.name))
         });
         let rows = rows.collect::<Result<Vec<_>>>()?;
-tables += &report::tables(level, &rows);
-if let Some(path) = settings.chart.as_ref().filter(|_| level == "-O2") {
-    fs::write(path, chart::draw(&settings.programs, &rows, &compilers)?)?;
-}
+        tables += &report::tables(level, &rows);
+        if let Some(path) = settings.chart.as_ref().filter(|_| level == "-O2") {
+            fs::write(path, chart::draw(&settings.programs, &rows, &compilers)?)?;
+        }
     }
     for gpu in settings.gpus {
         tables += &kernels::table(gpu, &compilers, settings.rounds)?;
     }
     if settings.threads {
-    tables += &latency::threads(&compilers[0], settings.rounds)?;
-}
-if settings.latency {
-    tables += &latency::small_kernels(&compilers[0])?;
-}
-print!("{tables}");
+        tables += &latency::threads(&compilers[0], settings.rounds)?;
+    }
+    if settings.latency {
+        tables += &latency::small_kernels(&compilers[0])?;
+    }
+    print!("{tables}");
     Ok(())
 }
 
@@ -98,22 +102,22 @@ impl Settings {
                     match kernels::GPUS.iter().find(|gpu| gpu.name == name) {
                         Some(gpu) => settings.gpus.push(gpu),
                         None if name == "threads" => settings.threads = true,
-None if name == "latency" => settings.latency = true,
-None => settings.programs.push(Program::named(name)?),
+                        None if name == "latency" => settings.latency = true,
+                        None => settings.programs.push(Program::named(name)?),
                     }
                 }
                 "--rounds" => settings.rounds = value()?.parse().context("--rounds takes a number")?,
                 "--hottest" => settings.hottest = true,
-"--chart" => settings.chart = Some(path::absolute(value()?)?),
-"--compiler" => settings.compiler = Some(path::absolute(value()?)?),
+                "--chart" => settings.chart = Some(path::absolute(value()?)?),
+                "--compiler" => settings.compiler = Some(path::absolute(value()?)?),
                 _ => bail!("bench has no flag {flag}; `cargo xtask help` lists them"),
             }
         }
         ensure!(settings.rounds > 0, "--rounds must be at least 1");
         if settings.programs.is_empty() && settings.gpus.is_empty() && !settings.threads && !settings.latency {
-(settings.threads, settings.latency) = (true, true);
-settings.chart.get_or_insert(cache("")?.join("chart.svg"));
-settings.gpus.extend(kernels::GPUS);
+            (settings.threads, settings.latency) = (true, true);
+            settings.chart.get_or_insert(cache("")?.join("chart.svg"));
+            settings.gpus.extend(kernels::GPUS);
             settings.programs.extend(PROGRAMS);
         }
         Ok(settings)
@@ -130,8 +134,8 @@ fn measure_row(program: &Program, level: &str, compilers: &[PathBuf; 2], rounds:
             costs[side] = costs[side].best(measure::compile(&compilers[side], &[level], &modules, &folders[side])?);
         }
     }
-let (ours, theirs) = (measure::execute(&modules, &folders[0])?, measure::execute(&modules, &folders[1])?);
-ensure!(ours.output == theirs.output, "tercet's build prints\n{}but llc's prints\n{}", ours.output, theirs.output);
+    let (ours, theirs) = (measure::execute(&modules, &folders[0])?, measure::execute(&modules, &folders[1])?);
+    ensure!(ours.output == theirs.output, "tercet's build prints\n{}but llc's prints\n{}", ours.output, theirs.output);
     let ir_instructions = modules.iter().map(|module| programs::count_instructions(module)).sum::<Result<_>>()?;
     Ok(Row { name: program.name, ir_instructions, costs, qualities: [ours.quality, theirs.quality] })
 }

@@ -40,6 +40,8 @@ pub struct Buffers {
     /// In this block: the VGPRs that scalar registers have been copied to, and the scalar tuples by their parts.
     copies: FxHashMap<Reg, Reg>,
     tuples: Vec<(SmallVec<[Src; 4]>, Reg)>,
+    /// For a 16-bit lane that has been taken out of a VGPR: that register, and whether it is the high half.
+    lanes: FxHashMap<Reg, (Reg, bool)>,
     /// Each generic phi with the one that replaces it.
     phis: Vec<(Inst, Inst)>,
 }
@@ -63,12 +65,14 @@ pub fn select(cx: &mut Context<'_>, subtarget: &Subtarget, buffers: &mut Buffers
     frame::place_locals(&mut cx.f)?;
     refill(&mut buffers.values, cx.f.reg_count(), Value::NONE);
     buffers.phis.clear();
+    buffers.lanes = Default::default();
     if cx.optimize {
         buffers.known.compute(&cx.f, &cx.flow, frame::ADDRESS_BITS)
     } else {
         buffers.known.clear()
     }
     let (generic_count, is_kernel) = (cx.f.inst_count() as u32, abi::is_kernel(cx));
+    let first_selected = Reg(cx.f.reg_count() as u32);
     let mut selector = Selector {
         f: &mut cx.f,
         module: cx.shared.module,
@@ -95,11 +99,7 @@ pub fn select(cx: &mut Context<'_>, subtarget: &Subtarget, buffers: &mut Buffers
         }
     }
     selector.fill_phis();
-    for inst in (0..generic_count).map(Inst) {
-        if !cx.f.is_erased(inst) {
-            cx.f.erase(inst);
-        }
-    }
+    cx.f.drop_all_before(Inst(generic_count), first_selected);
     cx.f.stage = Stage::Selected;
     erase_dead(cx, false);
     Ok(())

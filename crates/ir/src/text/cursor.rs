@@ -153,6 +153,15 @@ impl<'a> Cursor<'a> {
         (from..self.input.len()).find(|&at| needles.contains(&self.input[at])).unwrap_or(self.input.len())
     }
 
+    /// The offsets at which a word stands in the rest, found by one of its rarer bytes. `memmem` would first ask the
+    /// processor for its features, which under a hypervisor costs as much as reading a small module.
+    #[inline]
+    pub fn occurrences(self, word: &[u8], rare: usize) -> impl Iterator<Item = usize> {
+        let next = move |from: usize| Some(self.find([word[rare]], from)).filter(|&at| at < self.input.len());
+        let starts = std::iter::successors(next(self.at + rare), move |at| next(at + 1)).map(move |at| at - rare);
+        starts.filter(move |&start| self.input[start..].starts_with(word))
+    }
+
     #[inline]
     pub fn eat(&mut self, punctuation: u8) -> bool {
         let found = self.peek() == punctuation;

@@ -19,10 +19,10 @@ impl<'a> Parser<'_, 'a> {
         attributes: &mut Vec<ParamAttributes>,
     ) -> Result<FxHashMap<usize, GlobalId>> {
         let (mut uses, mut declared) = (FxHashMap::default(), FxHashMap::default());
-        let prefix = memchr::memmem::Finder::new(b"@llvm.");
+
         for place in bodies {
             let mut cursor = Cursor { input: &self.symbols.input[..place.end], at: place.open };
-            if !prefix.find_iter(cursor.rest()).any(|found| self.is_undeclared(cursor.run(place.open + found + 1))) {
+            if !cursor.occurrences(b"@llvm.", 0).any(|at| self.is_undeclared(cursor.run(at + 1))) {
                 continue;
             }
             // Only a walk over the tokens tells a call from a comment or a string.

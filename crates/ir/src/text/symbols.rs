@@ -66,10 +66,9 @@ pub(super) struct Symbols<'a> {
 impl<'a> Symbols<'a> {
     /// Lists the labels of every `blockaddress`, as one body may name another's before either is decoded.
     pub fn find_taken_labels(&mut self, outline: &Outline) -> Result<()> {
-        let keyword = memchr::memmem::Finder::new(b"blockaddress");
         for entity in &outline.entities {
             let mut cursor = entity.cursor(self.input);
-            if keyword.find(cursor.rest()).is_none() {
+            if cursor.occurrences(b"blockaddress", 4).next().is_none() {
                 continue;
             }
             // Only a walk over the tokens tells the keyword from a comment, a string or a part of a name.
