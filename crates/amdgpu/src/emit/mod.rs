@@ -271,7 +271,9 @@ impl Writer<'_> {
             let part = ["&4294967295", ">>32"][half];
             writer.put(addition, Some(&format_args!("({label}-{here}+{lead}){part}")))
         })?;
-        self.await_scalars()?;
+        if self.isa.generation() == Generation::Gfx12 {
+            self.await_scalars()?;
+        }
         self.plain(Op::S_SETPC_B64, &[to_isa(LAST_RESORT)])
     }
 
