@@ -1,7 +1,7 @@
 """From IR to code."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -24,14 +24,21 @@ class Output:
     """For AMDGPU code, what each kernel needs, under the keys of `--resources=json`."""
 
 
-def compile(source: str | bytes, /, **options: Value) -> Output:
+def compile(source: str | bytes, /, *, link_bitcode: Sequence[str | bytes] = (), **options: Value) -> Output:
     """Compiles LLVM IR, as text or bitcode, or machine IR. Other threads run meanwhile.
 
     The options are the command's flags, with `_` for `-`: `mcpu="gfx942", O=2, verify_machineinstrs=True`.
-    One that is `None` is left out. Bad input and bad options raise `tercet.Error`.
+    One that is `None` is left out. `link_bitcode` holds the contents of libraries, and not their paths.
+    Bad input and bad options raise `tercet.Error`.
     """
-    code, log, kernels = _native.compile(source.encode() if isinstance(source, str) else source, flags(options))
+    if isinstance(link_bitcode, str | bytes):
+        raise TypeError("link_bitcode takes a list of modules")
+    code, log, kernels = _native.compile(as_bytes(source), [*map(as_bytes, link_bitcode)], flags(options))
     return Output(code=code, log=log, kernels=kernels)
+
+
+def as_bytes(text: str | bytes) -> bytes:
+    return text.encode() if isinstance(text, str) else text
 
 
 def flags(options: Mapping[str, Value]) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._compiler import as_bytes
 from ._error import Error
 
 if TYPE_CHECKING:
@@ -59,8 +60,7 @@ def simulate(
             raise TypeError(f"argument {index} has no size; give an array, bytes or a scalar such as numpy.int32(1)")
 
     launch = (kernel, extents(grid), extents(block), shared, max_steps)
-    code = code.encode() if isinstance(code, str) else code
-    contents, counts = _native.simulate(code, launch, values, lambda text: print(text, end=""))
+    contents, counts = _native.simulate(as_bytes(code), launch, values, lambda text: print(text, end=""))
 
     changed = {index: after for index, after in zip(buffers, contents) if after != values[index][0]}
     for index in changed:

@@ -99,7 +99,7 @@ class _Compiler(Compiler):
 
     def __init__(self, own: Any, options: dict[str, Value]) -> None:
         self.own = own
-        self.flags = {
+        self.flags: dict[str, Any] = {
             "mtriple": _take_text(llvm.LLVMGetTargetMachineTriple(own.target_machine)),
             "mcpu": _take_text(llvm.LLVMGetTargetMachineCPU(own.target_machine)),
             "mattr": _take_text(llvm.LLVMGetTargetMachineFeatureString(own.target_machine)),

@@ -69,7 +69,7 @@ def _nvidia_stages(capability: int, settings: Any, options: dict[str, Value]) ->
 
     def ptx(ir: str, metadata: _Metadata) -> str:
         target = {"mcpu": sm_arch_from_capability(capability), "mattr": get_features(settings, capability)}
-        flags = {"mtriple": "nvptx64-nvidia-cuda", **target, **options}
+        flags: dict[str, Any] = {"mtriple": "nvptx64-nvidia-cuda", **target, **options}
         text = tercet.compile(_with_fusion(ir, settings), **flags).code.decode()
         metadata["name"] = _only_kernel(r"^\.visible \.entry ([\w$]+)", text)
         if knobs.nvidia.dump_nvptx:
@@ -80,7 +80,7 @@ def _nvidia_stages(capability: int, settings: Any, options: dict[str, Value]) ->
 
 
 def _amd_stages(assemble: Callable[[str, _Metadata], str | bytes], settings: Any, options: dict[str, Value]) -> _Stages:
-    flags = {"mcpu": settings.arch, **options}
+    flags: dict[str, Any] = {"mcpu": settings.arch, **options}
     sources: dict[str, str] = {}
 
     def amdgcn(ir: str, metadata: _Metadata) -> str:

@@ -51,7 +51,7 @@ impl Invocation {
                     continue;
                 };
                 let value = match flag.takes {
-                    Takes::Switch(_) => attached.or(Some("true".into())),
+                    Takes::Toggle | Takes::Switch(_) => attached.or(Some("true".into())),
                     Takes::Optional(words, _) => attached.or(Some(words[0].into())),
                     _ => attached.or_else(|| arguments.next()),
                 };
@@ -96,12 +96,13 @@ impl Invocation {
                 "false" | "False" | "FALSE" | "0" => set(self, false),
                 _ => return Err(refuse("true, false, 1 or 0")),
             },
-            Takes::Choice(words, set) | Takes::Optional(words, set) => {
+            Takes::Optional(words, set) => {
                 let index = words.iter().position(|word| value == *word);
                 set(self, index.ok_or_else(|| refuse(&format!("one of {}", words.join(", "))))?);
             }
-            Takes::Text(_, set) => set(self, utf8(&value)?),
-            Takes::Count(set) => set(self, utf8(&value)?.parse().map_err(|_| refuse("a whole number"))?),
+            Takes::Toggle | Takes::Value(_) => {
+                self.options.set(flag.name, utf8(&value)?).map_err(|error| error.to_string())?;
+            }
             Takes::Path(_) if value.is_empty() => return Err(refuse("a file's name")),
             Takes::Path(set) => set(self, value),
         }

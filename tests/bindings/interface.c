@@ -7,8 +7,10 @@
 
 #include <tercet.h>
 
-static const char KERNEL[] = "@table = addrspace(3) global [5 x i32] poison\n"
-                             "define amdgpu_kernel void @fill() { store volatile i32 1, ptr addrspace(3) @table ret void }";
+static const char KERNEL[] = "@table = addrspace(3) global [5 x i32] poison  declare i32 @filler()\n"
+                             "define amdgpu_kernel void @fill() { %word = call i32 @filler()\n"
+                             "store volatile i32 %word, ptr addrspace(3) @table  ret void }";
+static const char LIBRARY[] = "define i32 @filler() norecurse { ret i32 4660 }";
 static const char BROKEN[] = "\ndefine i8 @\"\\01f\"() { ret i8 %x }";
 
 static void refused(tercet_error *error, const char *words, size_t line, size_t column) {
@@ -23,7 +25,7 @@ static void *compile_many(void *shared) {
         tercet_output *output;
         uint64_t value = 0;
         assert(!tercet_compile(options, KERNEL, strlen(KERNEL), &output));
-        assert(strstr(tercet_output_bytes(output), "ds_write_b32"));
+        assert(strstr(tercet_output_bytes(output), "ds_write_b32") && strstr(tercet_output_bytes(output), "0x1234"));
         assert(strlen(tercet_output_bytes(output)) == tercet_output_size(output));
         assert(strstr(tercet_output_log(output), "total"));
         assert(!strcmp(tercet_output_kernel(output, 0), "fill") && !tercet_output_kernel(output, 1));
@@ -44,6 +46,7 @@ static void check_bad_arguments(tercet_options *options) {
     refused(tercet_options_set(options, "mcpu", "\xff"), "`value` is not UTF-8", 0, 0);
     refused(tercet_options_set(options, NULL, ""), "`name` is NULL", 0, 0);
     refused(tercet_options_set(NULL, "O", "0"), "`options` is NULL", 0, 0);
+    refused(tercet_options_link_bitcode(options, NULL, 1), "`library` is NULL", 0, 0);
     refused(tercet_compile(NULL, "", 0, &output), "`options` is NULL", 0, 0);
     refused(tercet_compile(options, NULL, 1, &output), "`input` is NULL", 0, 0);
     refused(tercet_compile(options, "", 0, NULL), "`output` is NULL", 0, 0);
@@ -58,6 +61,7 @@ int main(void) {
     check_bad_arguments(options);
     assert(!tercet_options_set(options, "mtriple", "amdgcn-amd-amdhsa") && !tercet_options_set(options, "mcpu", "gfx942"));
     assert(!tercet_options_set(options, "time-passes", "true"));
+    assert(!tercet_options_link_bitcode(options, LIBRARY, strlen(LIBRARY)));
     pthread_t threads[8];
     for (int index = 0; index < 8; index++) assert(!pthread_create(&threads[index], NULL, compile_many, options));
     for (int index = 0; index < 8; index++) assert(!pthread_join(threads[index], NULL));

@@ -36,6 +36,16 @@ def test_gives_what_the_command_gives(tmp_path):
     assert subprocess.check_output([COMMAND, "--version"], text=True).split()[1] == tercet.__version__
 
 
+def test_a_library_gives_what_a_module_lacks():
+    module = """declare i32 @seven()
+        define ptx_kernel void @fill(ptr %out) { %word = call i32 @seven() store i32 %word, ptr %out ret void }"""
+    code = tercet.compile(module, mtriple="nvptx64", link_bitcode=["define i32 @seven() { ret i32 7 }"]).code
+    tercet.simulate(code, "fill", [out := np.zeros((), np.int32)])
+    assert out == 7
+    with pytest.raises(tercet.Error, match="^in library 2: "):
+        tercet.compile(module, mtriple="nvptx64", link_bitcode=[b"", b"nonsense"])
+
+
 def test_a_log_comes_back():
     output = tercet.compile((EXAMPLES / "collatz.ll").read_text(), time_passes=True)
     assert "regalloc" in output.log and output.kernels is None

@@ -22,7 +22,7 @@ from triton_launch import build
 import tercet.tinygrad
 import tercet.triton
 
-ROUNDS = 5
+ROUNDS = 3
 TIMES = Counter()
 
 HALVES, FLOATS, SIZE = np.zeros(1, np.float16), np.zeros(1, np.float32), np.int32(1024)

@@ -58,7 +58,7 @@ impl Release {
             .env("MATURIN_PEP517_ARGS", "--compatibility pypi")
             .args(["wheel", "--no-deps", "--wheel-dir"])
             .args([&wheels, workspace()]))?;
-        run(program("pip").args(["install", "--no-index"]).args(files(&wheels, "whl")?))?;
+        run(program("pip").args(["install", "--no-index"]).args(files(&wheels, ".whl")?))?;
         check_commands(&environment)?;
         check_examples(|processor| with(program("python"), &["-c", COMPILE_IN_PYTHON, processor]))
     }
@@ -85,7 +85,7 @@ impl Release {
         fs::create_dir(&unpacked)?;
         let mut patches = Vec::new();
         let folder = |name: &str| unpacked.join(format!("{name}-{}", env!("CARGO_PKG_VERSION")));
-        for archive in files(&packaged.join("package"), "crate")? {
+        for archive in files(&packaged.join("package"), ".crate")? {
             copy_into(&self.products.join("crates"), &archive)?;
             run(Command::new("tar").current_dir(&unpacked).arg("xf").arg(&archive))?;
             let (name, _) =
@@ -119,7 +119,7 @@ impl Release {
     fn install(&self, root: &Path) -> Command {
         let mut install = cargo();
         install.current_dir(&self.outside).args(["install", "--root"]).arg(root).arg("--target-dir");
-        install.arg(self.builds.join("installs"));
+        install.arg(self.outside.join("builds"));
         install
     }
 

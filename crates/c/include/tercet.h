@@ -27,6 +27,8 @@ const char *tercet_version(void);
 tercet_options *tercet_options_new(void);
 /* Does what the command's flag -name=value does, such as "mcpu" and "gfx942". */
 tercet_error *tercet_options_set(tercet_options *options, const char *name, const char *value);
+/* Adds a module, as bitcode or text, from which to take what an input needs, as --link-bitcode does. */
+tercet_error *tercet_options_link_bitcode(tercet_options *options, const void *library, size_t size);
 void tercet_options_free(tercet_options *options);
 
 /* Compiles LLVM IR, as text or bitcode, or machine IR. On an error, *output is NULL. */

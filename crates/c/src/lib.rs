@@ -90,6 +90,20 @@ unsafe extern "C" fn tercet_options_set(
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn tercet_options_link_bitcode(
+    options: Option<&mut Options>,
+    library: *const u8,
+    size: usize,
+) -> Option<Box<Error>> {
+    error_of(|| {
+        // SAFETY: the caller passes `size` bytes.
+        let library = unsafe { bytes("library", library, size)? };
+        needed("options", options)?.libraries.push(library.into());
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn tercet_options_free(_: Option<Box<Options>>) {}
 
 #[unsafe(no_mangle)]

@@ -23,8 +23,14 @@ fn report<'py>(python: Python<'py>, kernel: &KernelResources) -> PyResult<Bound<
 }
 
 #[pyfunction]
-fn compile<'py>(python: Python<'py>, source: &[u8], flags: Vec<(String, String)>) -> PyResult<Compiled<'py>> {
+fn compile<'py>(
+    python: Python<'py>,
+    source: &[u8],
+    libraries: Vec<Vec<u8>>,
+    flags: Vec<(String, String)>,
+) -> PyResult<Compiled<'py>> {
     let mut options = Options::default();
+    options.libraries = libraries.into_iter().map(Into::into).collect();
     flags.iter().try_for_each(|(name, value)| options.set(name, value)).map_err(raise)?;
     let output = python.detach(|| Compiler::new(options).compile(source)).map_err(raise)?;
     let kernels = output.kernels.map(|kernels| kernels.iter().map(|kernel| report(python, kernel)).collect());
