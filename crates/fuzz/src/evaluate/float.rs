@@ -73,7 +73,13 @@ fn compute<F: Float>(name: &str, operands: &[Lane]) -> Option<Lane> {
     let is_loose_zero = |lane: &Lane| lane.state == State::Loose && read::<F>(*lane).is_zero();
     // Adding anything but a negative zero hides a zero's sign.
     let hides_sign = name == "fadd" && !is_loose_zero(&operands[1]) && !b.is_neg_zero();
-    if operands.iter().any(|lane| lane.state == State::Poison || is_loose_zero(lane) && !hides_sign) {
+    let has_loose_zero = operands.iter().any(is_loose_zero);
+    if operands.iter().any(|lane| lane.state == State::Poison) {
+        return Some(POISON);
+    } else if has_loose_zero && matches!(name, "minnum" | "maxnum") {
+        let chosen = choose(name, a, b);
+        return Some(if chosen.exact().is_some() && read::<F>(chosen).is_zero() { loose(F::ZERO) } else { chosen });
+    } else if has_loose_zero && !hides_sign {
         return Some(POISON);
     }
     let rounded = |direction| result(a.round_to_integral(direction).value);
@@ -110,7 +116,7 @@ fn promised<F: Float>(flags: Flags, operands: &[Lane], lane: Lane) -> Lane {
     let is_poison = flags.contains(Flags::NNAN) && any(F::is_nan)
         || flags.contains(Flags::NINF) && any(F::is_infinite)
         || flags.contains(Flags::NSZ) && any(F::is_zero)
-        || flags.intersects(Flags::ARCP | Flags::CONTRACT | Flags::AFN | Flags::REASSOC);
+        || flags.intersects(Flags::ARCP | Flags::AFN | Flags::REASSOC);
     if is_poison { POISON } else { lane }
 }
 
@@ -120,6 +126,13 @@ pub fn with_flags(ty: Type, flags: Flags, operands: &[Lane], lane: Lane) -> Lane
 
 /// An instruction or an intrinsic whose operands have its own type. `None` is for a name that is not known.
 pub fn operation(name: &str, ty: Type, flags: Flags, operands: &[Lane]) -> Option<Lane> {
+    fn is_exact<F: Float>(factors: &[Lane]) -> bool {
+        (read::<F>(factors[0]) * read::<F>(factors[1])).status == Status::OK
+    }
+    // Fusing a product with a sum changes nothing if the product needs no rounding.
+    if name == "fmul" && flags.contains(Flags::CONTRACT) && !in_format!(ty, is_exact(operands)) {
+        return Some(POISON);
+    }
     Some(with_flags(ty, flags, operands, in_format!(ty, compute(name, operands))?))
 }
 

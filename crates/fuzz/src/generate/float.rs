@@ -42,6 +42,8 @@ impl Builder<'_> {
                 let classes = self.number(int(32), classes);
                 self.intrinsic("is.fpclass", x.ty.of(int(1)), &[&x, &classes])
             }
+            5 | 6 if self.style.risks_poison => self.contractible(x),
+            7 => self.extremum_of_three(x),
             _ => self.float_operation(x),
         }
     }
@@ -81,6 +83,29 @@ impl Builder<'_> {
                 self.binary(operation, &left, &right)
             }
         }
+    }
+
+    /// A product and a sum that may be fused. Small whole factors make that invisible.
+    fn contractible(&mut self, x: &Value) -> Value {
+        let [left, right] = [(); 2].map(|()| {
+            let (whole, bits, by) = (self.variable(x.ty.of(int(32))), self.pick(&[4, 4, 8]), self.pick(&[0, 8, 16, 24]));
+            let byte = self.with_number("lshr", &whole, by);
+            let small = self.resize(&byte, bits);
+            let factor = if self.one_in(4) { self.operand(x.ty) } else { self.convert(&small, x.ty) };
+            self.with_sign_changed(&factor)
+        });
+        let product = self.binary("fmul contract", &left, &right);
+        let (product, operation) = (self.with_sign_changed(&product), self.pick(&["fadd contract", "fsub contract"]));
+        if self.rng.bool() { self.binary(operation, x, &product) } else { self.binary(operation, &product, x) }
+    }
+
+    fn extremum_of_three(&mut self, x: &Value) -> Value {
+        let mut value = x.clone();
+        for _ in 0..self.rng.u32(2..4) {
+            let (name, (left, right)) = (self.pick(&["minnum", "maxnum"]), self.pair(&value));
+            value = self.intrinsic(name, x.ty, &[&left, &right]);
+        }
+        self.without_negative_zero(&value)
     }
 
     /// Now and then, with what a GPU's instructions do to their operands for free.
