@@ -1,6 +1,6 @@
 //! What the workers share, and what each owns.
 
-use tercet_ir::{Body, Decoder, Error, FunctionAttributes, FunctionFlags, GlobalId, Module};
+use tercet_ir::{Body, Decoder, Error, FunctionAttributes, FunctionFlags, GlobalId, Module, Result};
 use tercet_mir::{Dominators, Flow, Function, Inst};
 use tercet_object::Fragment;
 
@@ -92,6 +92,24 @@ impl<'a> Context<'a> {
         if std::mem::take(&mut self.dominators_stale) {
             self.dominators.compute(&self.flow);
         }
+    }
+
+    /// For a pass whose time grows with the square of the depth of loops.
+    pub fn limit_loop_nesting(&self) -> Result<()> {
+        const DEEPEST: u32 = 4096;
+        let loops = &self.flow.loops;
+        if loops.len() <= DEEPEST as usize {
+            return Ok(());
+        }
+        // A loop comes before the one that holds it.
+        let mut depths = vec![0; loops.len()];
+        for (index, body) in loops.iter().enumerate().rev() {
+            depths[index] = depths.get(body.parent.0 as usize).map_or(1, |outer| outer + 1);
+            if depths[index] > DEEPEST {
+                return Err(Error::new(format!("loops nest more than {DEEPEST} deep")));
+            }
+        }
+        Ok(())
     }
 
     /// Places an error at the IR instruction that a machine instruction comes from.

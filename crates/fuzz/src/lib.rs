@@ -6,6 +6,7 @@ pub mod campaigns;
 pub mod case;
 pub mod evaluate;
 pub mod generate;
+pub mod mutants;
 pub mod program;
 mod qemu;
 pub mod session;

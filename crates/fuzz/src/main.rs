@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
-use tercet_fuzz::campaigns::{CAMPAIGNS, Campaign};
+use tercet_fuzz::campaigns::{CAMPAIGNS, Campaign, parsers};
 use tercet_fuzz::case::{Case, signature};
 use tercet_fuzz::generate::FAMILIES;
 use tercet_fuzz::session::{self, Settings};
@@ -15,6 +15,7 @@ use tercet_fuzz::subject::{SUBJECTS, Subject, Target};
 const USAGE: &str = "\
 Usage: cargo xtask fuzz [CAMPAIGN]... [OPTION]...
        cargo xtask fuzz replay FILE
+       cargo xtask fuzz offer PROCESSOR FILE
 
   --target NAME   aarch64, nvptx, amdgpu, or one processor such as gfx1100-w64; may be repeated (default: all)
   --seed N        the first seed (default: a fresh one)
@@ -24,7 +25,7 @@ Usage: cargo xtask fuzz [CAMPAIGN]... [OPTION]...
   --family NAME   only this family of generated programs
   --jobs N        how many threads work (default: all cores)
   --findings N    a campaign leaves a target after so many (default: 20)
-  --reduce N      how many seconds llvm-reduce gets for each finding (default: 60)
+  --reduce N      how many seconds the reducer gets for each finding (default: 60)
 
 Findings go to target/fuzz. The campaigns are:
 ";
@@ -59,6 +60,14 @@ fn dispatch(arguments: &[&str]) -> Result<bool> {
             let failure = Case::load(file.as_ref())?.failure()?;
             println!("{}", failure.as_deref().unwrap_or("no failure"));
             Ok(failure.is_none())
+        }
+        ["offer", processor, file] => {
+            println!("{:?}", parsers::offer(Subject::named(processor)?, file)?);
+            Ok(true)
+        }
+        // The child process of a campaign against a parser.
+        ["try-mutants", processor, file, first, end] => {
+            parsers::try_mutants(Subject::named(processor)?, file, first.parse()?..end.parse()?).map(|()| true)
         }
         // The reducer's test.
         ["still-fails", kind, original, candidate] => {

@@ -98,14 +98,18 @@ impl Subject {
         ]
     }
 
-    /// Gives what can be linked or loaded. The verifier and the allocator's checker run too.
     pub fn compile(&self, level: OptLevel, input: &[u8]) -> Result<Vec<u8>, tercet::Error> {
+        Compiler::new(self.options(level)).compile(input).map(|output| output.bytes)
+    }
+
+    /// For what can be linked or loaded. The verifier and the allocator's checker run too.
+    pub fn options(&self, level: OptLevel) -> Options {
         let mut options = Options::default();
         (options.triple, options.cpu) = (Some(self.triple.into()), Some(self.cpu.into()));
         options.features = self.features.iter().map(|&feature| feature.into()).collect();
         options.file_type = [FileType::Object, FileType::Assembly, FileType::Hsaco][self.target as usize];
         (options.level, options.relocation) = (level, Some(Relocation::Pic));
         (options.verify, options.threads) = (true, Some(NonZeroUsize::MIN));
-        Compiler::new(options).compile(input).map(|output| output.bytes)
+        options
     }
 }

@@ -51,7 +51,10 @@ pub fn allocate(cx: &mut Context<'_>, allocators: &mut Allocators) -> Result<()>
     let blocks_before = cx.f.block_count();
     let outcome = match !cx.optimize && QuickAllocator::takes(&cx.f) {
         true => allocators.quick.run(&mut cx.f, &cx.flow, &registers),
-        false => allocators.thorough.run(&mut cx.f, &cx.flow, shrinks.then_some(&cx.dominators), &registers),
+        false => {
+            cx.limit_loop_nesting()?;
+            allocators.thorough.run(&mut cx.f, &cx.flow, shrinks.then_some(&cx.dominators), &registers)
+        }
     };
     if let Err(OutOfRegisters(inst)) = outcome {
         return Err(cx.blame(inst, Error::new("an instruction needs more registers than there are")));

@@ -1,6 +1,7 @@
 //! The campaigns. Adding one is adding a file and a row.
 
 pub mod csmith;
+pub mod parsers;
 mod programs;
 pub mod stress;
 
@@ -8,6 +9,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
+use crate::mutants::Form;
 use crate::session::Session;
 use crate::subject::Target;
 
@@ -55,5 +57,53 @@ pub const CAMPAIGNS: &[Campaign] = &[
         batch: 1,
         quick: 20,
         run: stress::run,
+    },
+    Campaign {
+        name: "ir-text",
+        about: "damaged IR text must be compiled or refused",
+        targets: &Target::ALL,
+        batch: parsers::BATCH,
+        quick: 100,
+        run: |session, seeds| parsers::run(session, seeds, Form::Text),
+    },
+    Campaign {
+        name: "bitcode",
+        about: "the same for bitcode",
+        targets: &Target::ALL,
+        batch: parsers::BATCH,
+        quick: 100,
+        run: |session, seeds| parsers::run(session, seeds, Form::Bitcode),
+    },
+    Campaign {
+        name: "mir",
+        about: "the same for machine IR",
+        targets: &Target::ALL,
+        batch: parsers::BATCH,
+        quick: 100,
+        run: |session, seeds| parsers::run(session, seeds, Form::MachineIr),
+    },
+    Campaign {
+        name: "inline-asm",
+        about: "the same for inline and module-level assembly",
+        targets: &Target::ALL,
+        batch: parsers::BATCH,
+        quick: 100,
+        run: |session, seeds| parsers::run(session, seeds, Form::InlineAsm),
+    },
+    Campaign {
+        name: "ptx",
+        about: "the simulator must run or refuse damaged PTX",
+        targets: &[Target::Nvptx],
+        batch: parsers::BATCH,
+        quick: 100,
+        run: |session, seeds| parsers::run(session, seeds, Form::Ptx),
+    },
+    Campaign {
+        name: "code-objects",
+        about: "the same for AMDGPU code objects",
+        targets: &[Target::Amdgpu],
+        batch: parsers::BATCH,
+        quick: 100,
+        run: |session, seeds| parsers::run(session, seeds, Form::CodeObject),
     },
 ];

@@ -18,6 +18,10 @@ const MEMORY: u64 = 86;
 
 const FUNCTION_PLACE: u64 = u32::MAX as u64;
 
+/// Kinds that are not known are skipped, as those of a newer writer. LLVM 22 has about a hundred.
+const MOST_KINDS: u64 = 256;
+const MOST_PARAMETERS: u64 = 1 << 24;
+
 /// Setting one looks through the others.
 const MOST_STRINGS: usize = 1000;
 
@@ -175,6 +179,9 @@ fn read_group(mut fields: Fields<'_>, types: &TypeList, functions: &mut Vec<Func
             // A flag, with a number (1) or a type (6).
             0 | 1 | 5 | 6 => {
                 let kind = fields.next()?;
+                if !(1..MOST_KINDS).contains(&kind) {
+                    return Err(unknown("attribute kind", kind));
+                }
                 let value = if matches!(form, 1 | 6) { Some(fields.next()?) } else { None };
                 function.flags |= function_flag(kind, value);
                 parameter.flags |= parameter_flag(kind);
@@ -211,11 +218,12 @@ fn read_group(mut fields: Fields<'_>, types: &TypeList, functions: &mut Vec<Func
     }
     Ok(match place {
         0 => Group::Result(parameter),
-        1..FUNCTION_PLACE => Group::Parameter(place as u32 - 1, parameter),
-        _ => {
+        1..=MOST_PARAMETERS => Group::Parameter(place as u32 - 1, parameter),
+        FUNCTION_PLACE | u64::MAX => {
             functions.push(FunctionAttributes { stack_align: parameter.stack_align, ..function });
             Group::Function(functions.len() as u32 - 1)
         }
+        _ => return Err(unknown("attribute place", place)),
     })
 }
 

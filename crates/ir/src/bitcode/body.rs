@@ -8,7 +8,7 @@ use super::constants::{ConstantReader, Outer};
 use super::stream::{Block, Entry, Fields, Record, locate};
 use super::types::TypeEntry;
 use super::values::{Slot, Values};
-use super::{Index, metadata};
+use super::{Index, metadata, redundancy};
 use crate::{
     BlockId, Body, Error, Flags, GlobalId, Inst, Module, Op, Position, Result, Span, Type, Types, Value, ValueKind,
 };
@@ -117,6 +117,10 @@ impl<'r> BodyReader<'r> {
                     block::CONSTANTS => self.constants(inner, record)?,
                     block::METADATA => self.tables.unread_metadata.push(inner),
                     block::ATTACHMENTS => self.attachments(inner, record)?,
+                    block::VALUE_NAMES | block::USE_LISTS => {
+                        let values = self.values().len() as u64;
+                        redundancy::check_body(&self.index.stream, inner, values, self.block_count, record)?
+                    }
                     _ => {}
                 },
                 Entry::End => return Ok(()),

@@ -11,15 +11,15 @@ macro_rules! codes {
 codes! {
     block {
         INFO = 0, MODULE = 8, ATTRIBUTE_LISTS = 9, ATTRIBUTE_GROUPS = 10, CONSTANTS = 11, FUNCTION = 12,
-        IDENTIFICATION = 13, VALUE_NAMES = 14, METADATA = 15, ATTACHMENTS = 16, TYPES = 17, BUNDLE_TAGS = 21,
-        METADATA_KINDS = 22, STRING_TABLE = 23, SYNC_SCOPES = 26,
+        IDENTIFICATION = 13, VALUE_NAMES = 14, METADATA = 15, ATTACHMENTS = 16, TYPES = 17, USE_LISTS = 18,
+        BUNDLE_TAGS = 21, METADATA_KINDS = 22, STRING_TABLE = 23, SYMBOL_TABLE = 25, SYNC_SCOPES = 26,
     }
-    identification { EPOCH = 2 }
+    identification { PRODUCER = 1, EPOCH = 2 }
     module {
         VERSION = 1, TRIPLE = 2, DATA_LAYOUT = 3, ASM = 4, SECTION = 5, VARIABLE = 7, FUNCTION = 8, OLD_ALIAS = 9,
-        COMDAT = 12, ALIAS = 14, SOURCE_FILENAME = 16, IFUNC = 18,
+        COMDAT = 12, NAMES_OFFSET = 13, ALIAS = 14, SOURCE_FILENAME = 16, IFUNC = 18,
     }
-    value_name { VALUE = 1, FUNCTION = 3 }
+    value_name { VALUE = 1, BLOCK = 2, FUNCTION = 3 }
     attribute { LIST = 2, GROUP = 3 }
     ty {
         COUNT = 1, VOID = 2, FLOAT = 3, DOUBLE = 4, LABEL = 5, OPAQUE = 6, INTEGER = 7, TYPED_POINTER = 8, HALF = 10,

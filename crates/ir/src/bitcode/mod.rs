@@ -16,6 +16,7 @@ mod labels;
 mod metadata;
 mod nodes;
 mod outline;
+mod redundancy;
 mod stream;
 mod types;
 mod values;
@@ -24,13 +25,14 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 pub(crate) use body::{Scratch, decode};
-use codes::block;
+use codes::{block, unknown};
 use constants::ConstantReader;
 use labels::Labels;
 use metadata::Metadata;
 pub(crate) use nodes::NodeScratch;
 use outline::Outline;
-use stream::{Block, Record, Stream, bytes_of};
+use rustc_hash::FxHashSet;
+use stream::{Block, Fields, Record, Stream, bytes_of};
 use types::TypeList;
 use values::{Slot, Values};
 
@@ -120,6 +122,7 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
     body::check_count(module.constants.constants.len())?;
     index.labels = Labels::number_module(&mut module.constants, outline.bodies.len());
     index.signatures = globals::define(&outline, &mut module, &index, record)?;
+    redundancy::check_module(&outline, &module, &index.values, record)?;
     index.read_names(&outline, record)?;
     for block in outline.blocks(block::METADATA) {
         index.metadata.load(&outline.stream, block, record)?;
@@ -136,18 +139,32 @@ pub(crate) fn read<'a>(input: &'a [u8], choose_layout: ChooseLayout<'_>) -> Resu
 impl Index<'_> {
     /// Reads the tables that say what the file's numbers for attachments, scopes and bundles stand for.
     fn read_names(&mut self, outline: &Outline<'_>, record: &mut Record) -> Result<()> {
-        outline.for_each_record(block::METADATA_KINDS, record, |_, fields| {
-            self.kinds.note(fields);
+        const NAME: u32 = 1;
+        let mut numbers = FxHashSet::default();
+        outline.for_each_record(block::METADATA_KINDS, record, |code, fields| {
+            if code == codes::metadata::KIND {
+                let [number, _] = Fields(fields).required()?;
+                if !numbers.insert(number) {
+                    return Err(Error::new(format!("metadata kind {number} is defined twice")));
+                }
+                self.kinds.note(fields);
+            }
             Ok(())
         })?;
-        outline.for_each_record(block::SYNC_SCOPES, record, |_, name| {
+        outline.for_each_record(block::SYNC_SCOPES, record, |code, name| {
+            if code != NAME {
+                return Err(unknown("scope record", code));
+            }
             self.scopes.push(SyncScope::from_name(&bytes_of(name).collect::<Vec<u8>>()));
             Ok(())
         })?;
         if self.scopes.is_empty() {
             self.scopes = vec![SyncScope::Thread, SyncScope::System];
         }
-        outline.for_each_record(block::BUNDLE_TAGS, record, |_, tag| {
+        outline.for_each_record(block::BUNDLE_TAGS, record, |code, tag| {
+            if code != NAME {
+                return Err(unknown("bundle tag record", code));
+            }
             self.bundle_tags.push(bytes_of(tag).collect());
             Ok(())
         })

@@ -51,6 +51,10 @@ pub struct Outline<'a> {
     pub comdats: Records,
     pub globals: Records,
     pub bodies: Vec<Block>,
+    /// The bit from which offsets in words count.
+    pub origin: usize,
+    /// Where the module says that its table of names is.
+    pub names_offset: Option<u64>,
     blocks: Vec<Block>,
 }
 
@@ -75,7 +79,7 @@ impl<'a> Outline<'a> {
             return Err(Error::new("bitcode of more than 1 GiB is not supported"));
         }
         let bare = Stream::new(bytes);
-        let mut outline = Self { stream: Stream::new(bytes), ..Self::default() };
+        let mut outline = Self { stream: Stream::new(bytes), origin: start * 8, ..Self::default() };
         let mut reader = bare.enter(Block::outermost(bytes, start + MAGIC.len()));
         let (mut module, mut string_table) = (None, None);
         while reader.cursor.position / 8 + SMALLEST_BLOCK <= bytes.len() {
@@ -84,15 +88,22 @@ impl<'a> Outline<'a> {
                 block::INFO => outline.stream.read_block_info(found)?,
                 block::IDENTIFICATION => bare.for_each_record(found, record, |code, fields| match (code, fields) {
                     (identification::EPOCH, &[epoch]) if epoch != 0 => Err(unknown("bitcode epoch", epoch)),
-                    _ => Ok(()),
+                    (identification::PRODUCER | identification::EPOCH, _) => Ok(()),
+                    _ => Err(unknown("identification record", code)),
                 })?,
                 block::MODULE if module.replace(found).is_some() => {
                     return Err(reader.locate(Error::new("a file with several modules is not supported")));
                 }
                 block::STRING_TABLE => {
-                    bare.for_each_record(found, record, |_, _| Ok(()))?;
-                    string_table = bytes.get(record.blob.clone());
+                    const BLOB: u32 = 1;
+                    let mut has_blob = false;
+                    bare.for_each_record(found, record, |code, _| {
+                        has_blob |= code == BLOB;
+                        Ok(())
+                    })?;
+                    string_table = bytes.get(record.blob.clone()).filter(|_| has_blob);
                 }
+                block::SYMBOL_TABLE => bare.for_each_record(found, record, |_, _| Ok(()))?,
                 _ => {}
             }
         }
@@ -117,6 +128,7 @@ impl<'a> Outline<'a> {
                 },
                 Entry::Record(code) => match code {
                     module::VERSION => version = Fields(record.fields()).or_zero(),
+                    module::NAMES_OFFSET => self.names_offset = record.fields().first().copied(),
                     module::TRIPLE => self.triple = string_of(record.fields()),
                     module::DATA_LAYOUT => self.layout = string_of(record.fields()),
                     module::SOURCE_FILENAME => self.source_filename = bytes_of(record.fields()).collect(),

@@ -6,6 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::codes::{block, unknown};
 use crate::{Error, Result};
 
 const END_BLOCK: usize = 0;
@@ -16,6 +17,9 @@ const FIRST_ABBREVIATION: usize = 4;
 
 /// Literal fields take no bits, so without a limit a short record could be made to cost any amount.
 const MOST_FIELDS: usize = 64;
+
+/// These hold nothing but records.
+const FLAT_BLOCKS: [u32; 4] = [block::IDENTIFICATION, block::VALUE_NAMES, block::BUNDLE_TAGS, block::SYNC_SCOPES];
 
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
@@ -196,17 +200,19 @@ pub struct Block {
     id_width: u32,
     pub start: usize,
     end: usize,
+    /// Whether the contents must reach to `end`.
+    is_whole: bool,
 }
 
 impl Block {
     /// The top level of a stream, from the given byte on.
     pub fn outermost(bytes: &[u8], start: usize) -> Self {
-        Self { id: u32::MAX, id_width: 2, start: start * 8, end: bytes.len() * 8 }
+        Self { id: u32::MAX, id_width: 2, start: start * 8, end: bytes.len() * 8, is_whole: false }
     }
 
     /// At most `bits` of this block, from `start` on.
     pub fn part(self, start: usize, bits: usize) -> Self {
-        Self { start, end: self.end.min(start.saturating_add(bits)), ..self }
+        Self { start, end: self.end.min(start.saturating_add(bits)), is_whole: false, ..self }
     }
 }
 
@@ -251,7 +257,24 @@ impl<'a> Stream<'a> {
         loop {
             match reader.next(record)? {
                 Entry::Record(code) => visit(code, record.fields()).map_err(|error| reader.locate(error))?,
+                Entry::Block(inner) if FLAT_BLOCKS.contains(&block.id) => {
+                    return Err(reader.locate(unknown("inner block", inner.id)));
+                }
                 Entry::Block(_) => {}
+                Entry::End => return Ok(()),
+            }
+        }
+    }
+
+    /// Like [`Self::for_each_record`], but leaps over arrays of characters, and gives only each record's first field.
+    pub fn skim(&self, block: Block, record: &mut Record, mut visit: impl FnMut(u32, u64) -> Result<()>) -> Result<()> {
+        let mut reader = self.enter(block);
+        loop {
+            match reader.entry::<true>(record)? {
+                Entry::Record(code) => {
+                    visit(code, Fields(record.fields()).or_zero()).map_err(|error| reader.locate(error))?
+                }
+                Entry::Block(inner) => return Err(reader.locate(unknown("inner block", inner.id))),
                 Entry::End => return Ok(()),
             }
         }
@@ -343,6 +366,11 @@ impl Reader<'_> {
 
     #[inline(always)]
     pub fn next(&mut self, record: &mut Record) -> Result<Entry> {
+        self.entry::<false>(record)
+    }
+
+    #[inline(always)]
+    fn entry<const SKIMS: bool>(&mut self, record: &mut Record) -> Result<Entry> {
         let (mut cursor, end) = (self.cursor, self.block.end);
         let code = loop {
             self.entry_start = cursor.position;
@@ -355,7 +383,7 @@ impl Reader<'_> {
                 }
                 break code;
             } else if id >= FIRST_ABBREVIATION {
-                let code = self.abbreviated(id - FIRST_ABBREVIATION, &mut cursor, record);
+                let code = self.abbreviated::<SKIMS>(id - FIRST_ABBREVIATION, &mut cursor, record);
                 break code.map_err(|error| self.locate(error))?;
             }
             self.cursor = cursor;
@@ -372,7 +400,12 @@ impl Reader<'_> {
     }
 
     #[inline(always)]
-    fn abbreviated(&self, index: usize, cursor: &mut Cursor<'_>, record: &mut Record) -> Result<u64> {
+    fn abbreviated<const SKIMS: bool>(
+        &self,
+        index: usize,
+        cursor: &mut Cursor<'_>,
+        record: &mut Record,
+    ) -> Result<u64> {
         let (table, index) = match index.checked_sub(self.shared.list.len()) {
             None => (self.shared, index),
             Some(index) => (&*self.own, index),
@@ -393,6 +426,10 @@ impl Reader<'_> {
         }
         match &abbreviation.tail {
             Tail::None => {}
+            Tail::Array(item) if SKIMS && item.more == 0 && !fields.is_empty() => {
+                let length = cursor.length(item.width.into(), self.block.end)?;
+                cursor.position += length * usize::from(item.width);
+            }
             Tail::Array(item) => {
                 let length = cursor.length(item.width.into(), self.block.end)?;
                 if item.width == 0 && length > MOST_FIELDS {
@@ -426,6 +463,9 @@ impl Reader<'_> {
     fn structure(&mut self, id: usize) -> Result<Option<Entry>> {
         let cursor = &mut self.cursor;
         let entry = match id {
+            END_BLOCK if self.block.is_whole && cursor.position.next_multiple_of(32) < self.block.end => {
+                return Err(Error::new("a block ends before its length says"));
+            }
             END_BLOCK => Some(Entry::End),
             ENTER_BLOCK => {
                 let (id, id_width) = (cursor.vbr(8), cursor.vbr(4));
@@ -437,7 +477,7 @@ impl Reader<'_> {
                 let start = cursor.position;
                 cursor.position = start.saturating_add(bits);
                 let id = id.min(u32::MAX.into()) as u32;
-                Some(Entry::Block(Block { id, id_width: id_width as u32, start, end: cursor.position }))
+                Some(Entry::Block(Block { id, id_width: id_width as u32, start, end: cursor.position, is_whole: true }))
             }
             _ => {
                 self.own.to_mut().define(cursor)?;

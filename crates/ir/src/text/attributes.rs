@@ -30,6 +30,13 @@ fn lossy(text: Cow<'_, [u8]>) -> Cow<'_, str> {
     }
 }
 
+/// A convention that is new or misspelt must not pass for an attribute: a kernel would become a plain function.
+fn resembles_convention(word: &[u8]) -> bool {
+    let (starts, ends): ([&[u8]; 4], [&[u8]; 4]) =
+        ([b"amdgpu_", b"ptx", b"spir", b"aarch64"], [b"cc", b"_pcs", b"kernel", b"_device"]);
+    word.len() > 2 && (starts.iter().any(|start| word.starts_with(start)) || ends.iter().any(|end| word.ends_with(end)))
+}
+
 impl<'a> Cursor<'a> {
     pub fn calling_convention(&mut self) -> Result<CallingConvention> {
         let word = self.word();
@@ -42,7 +49,7 @@ impl<'a> Cursor<'a> {
                 self.advance(2);
                 Ok(CallingConvention(self.number_up_to(1023, "a calling convention")? as u16))
             }
-            [.., b'c', b'c'] | [.., b'_', b'p', b'c', b's'] | [b'a', b'm', b'd', b'g', b'p', b'u', b'_', ..] => {
+            _ if resembles_convention(word) => {
                 Err(self.error(format!("the calling convention {} is not supported", word.escape_ascii())))
             }
             _ => Ok(CallingConvention::C),

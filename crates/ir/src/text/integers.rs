@@ -3,6 +3,9 @@
 use super::cursor::{Cursor, is_name_byte};
 use crate::Result;
 
+/// Converting a literal takes time in the square of its length.
+const MOST_DIGITS: usize = 100_000;
+
 impl Cursor<'_> {
     /// An integer of 1 to 64 bits, zero-extended.
     #[inline]
@@ -24,6 +27,9 @@ impl Cursor<'_> {
     pub fn wide_integer(&mut self, bits: u32, words: &mut [u64]) -> Result<()> {
         let text = self.run(self.at);
         match text {
+            _ if text.len() > MOST_DIGITS => {
+                return Err(self.error(format!("an integer has more than {MOST_DIGITS} digits")));
+            }
             [sign @ (b'u' | b's'), b'0', b'x', digits @ ..] if is_all(digits, u8::is_ascii_hexdigit) => {
                 let mut width = 0;
                 for (place, &digit) in digits.iter().rev().enumerate() {

@@ -10,6 +10,7 @@ mod constants;
 mod cursor;
 mod debug;
 mod floats;
+mod foreign;
 mod globals;
 mod instructions;
 mod integers;

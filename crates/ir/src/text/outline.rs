@@ -1,6 +1,7 @@
 //! Cuts a module into its top-level entities without parsing them.
 
 use super::cursor::{Cursor, error_at};
+use super::foreign::refuse_foreign_form;
 use crate::{Error, Result};
 
 /// Globals stand in the order in which a module lists them.
@@ -73,10 +74,7 @@ fn text_start(input: &[u8]) -> Result<usize> {
     match input {
         _ if input.len() >= u32::MAX as usize => Err(Error::new("a text module must be smaller than 4 GiB")),
         [0xef, 0xbb, 0xbf, ..] => Ok(3),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..] => {
-            Err(error_at(0, "the input is encoded as UTF-16; save it as UTF-8"))
-        }
-        _ => Ok(0),
+        _ => refuse_foreign_form(input).map(|()| 0),
     }
 }
 

@@ -82,6 +82,11 @@ impl Route {
         self.places[block.index()]
     }
 
+    /// How many places lanes may be waiting for at one that is about to be visited.
+    pub fn awaited_at(&self, place: usize) -> usize {
+        self.waiting[place].len()
+    }
+
     pub fn is_awaited(&self, block: Block) -> bool {
         self.awaited[block.index()]
     }

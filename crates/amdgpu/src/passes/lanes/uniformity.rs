@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use tercet_amdgpu_isa::{Slot, Variant};
 use tercet_codegen::Context;
-use tercet_ir::{IntPredicate, Type};
+use tercet_ir::{Error, IntPredicate, Result, Type};
 use tercet_mir::generic::*;
 use tercet_mir::{Block, Flow, Function, Inst, Opcode, Operand, Properties, Reg, Role};
 
@@ -19,18 +19,22 @@ use crate::space;
 
 /// After this many sweeps that still find something, every phi is taken to be divergent.
 const MOST_SWEEPS: usize = 12;
+/// Each level keeps a mask alive through all inner ones, so time and memory grow with the square of the depth.
+const DEEPEST: usize = 4096;
 
-pub fn classify(cx: &mut Context<'_>, route: &mut Route) {
-    analyze(cx, route);
+pub fn classify(cx: &mut Context<'_>, route: &mut Route) -> Result<()> {
+    cx.limit_loop_nesting()?;
+    analyze(cx, route)?;
     if waterfall::wrap(cx) {
-        analyze(cx, route);
+        analyze(cx, route)?;
     }
     if route.has_divergent_loop {
         copy_out_of_loops(&mut cx.f, &cx.flow, route);
     }
+    Ok(())
 }
 
-fn analyze(cx: &mut Context<'_>, route: &mut Route) {
+fn analyze(cx: &mut Context<'_>, route: &mut Route) -> Result<()> {
     cx.need_dominators();
     let (f, flow) = (&mut cx.f, &cx.flow);
     route.start(flow, &cx.dominators, f.block_count());
@@ -45,15 +49,19 @@ fn analyze(cx: &mut Context<'_>, route: &mut Route) {
                 next = f.next(inst);
                 visit(f, flow, route, inst, joins);
             }
+            if route.awaited_at(place) > DEEPEST {
+                return Err(Error::new(format!("branches that part the lanes nest more than {DEEPEST} deep")));
+            }
             route.visit(flow, block, parts_lanes(f, flow, route, block));
         }
         let grows = |phi: Inst| {
             f.class(f.reg(phi, 0)) == UNIFORM && f.phi_inputs(phi).any(|(reg, from)| differs(f, flow, route, reg, from))
         };
         if !route.changed && !flow.loops.iter().flat_map(|body| f.phis(body.header)).any(grows) {
-            return;
+            break;
         }
     }
+    Ok(())
 }
 
 /// Whether a register, read in a block, may differ between lanes.
