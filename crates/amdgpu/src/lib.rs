@@ -82,7 +82,7 @@ const EXPAND: Pass<State> = pass!("legalizer", |cx, target, _| {
     abi::inputs::settle(cx, &target.subtarget);
     lanes::shape_loops(cx)
 });
-const UNIFORMITY: Pass<State> = pass!("uniformity", |cx, _, own| lanes::classify(cx, &mut own.route));
+const UNIFORMITY: Pass<State> = pass!("uniformity", try |cx, _, own| lanes::classify(cx, &mut own.route));
 const BANKS: Pass<State> =
     pass!("si-fix-sgpr-copies", |cx, target, own| banks::assign_banks(cx, &target.subtarget, &mut own.banks));
 const SELECT: Pass<State> =

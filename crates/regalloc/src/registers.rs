@@ -77,7 +77,7 @@ impl<const N: usize> Registers<N> {
             let free = bank.allocatable - kept;
             let saved = (free & self.callee_saved).iter().take(spare / 2);
             let chosen = free.iter().take(most + spare.div_ceil(2)).chain(saved);
-            bank.allocatable = bank.allocatable & chosen.fold(kept, |kept, reg| kept | RegSet::one(reg));
+            bank.allocatable &= chosen.fold(kept, |kept, reg| kept | RegSet::one(reg));
         }
     }
 }

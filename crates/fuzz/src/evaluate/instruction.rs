@@ -88,7 +88,8 @@ fn offset(
         let is_inside = |offset| memory.contains(Lane::pointer(object, offset));
         let next = offset.wrapping_add_signed(step);
         // Whether an address outside its object wraps depends on where the object lies.
-        if !flags.is_empty() && !(is_inside(offset) && is_inside(next)) || flags.contains(Flags::NUW) && step < 0 {
+        let stays_inside = is_inside(offset) && is_inside(next);
+        if !flags.is_empty() && !stays_inside || flags.contains(Flags::NUW) && step < 0 {
             return None;
         }
         offset = next;

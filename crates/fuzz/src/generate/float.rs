@@ -88,7 +88,8 @@ impl Builder<'_> {
     /// A product and a sum that may be fused. Small whole factors make that invisible.
     fn contractible(&mut self, x: &Value) -> Value {
         let [left, right] = [(); 2].map(|()| {
-            let (whole, bits, by) = (self.variable(x.ty.of(int(32))), self.pick(&[4, 4, 8]), self.pick(&[0, 8, 16, 24]));
+            let (whole, bits, by) =
+                (self.variable(x.ty.of(int(32))), self.pick(&[4, 4, 8]), self.pick(&[0, 8, 16, 24]));
             let byte = self.with_number("lshr", &whole, by);
             let small = self.resize(&byte, bits);
             let factor = if self.one_in(4) { self.operand(x.ty) } else { self.convert(&small, x.ty) };
