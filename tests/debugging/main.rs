@@ -1,7 +1,6 @@
 //! Debug information: it is valid, it does not depend on the form of the input or the output, it leaves the code alone,
 //! and gdb shows what the files in this folder say.
 
-#[allow(dead_code)]
 #[path = "../runner/scratch.rs"]
 mod scratch;
 

@@ -157,16 +157,6 @@ impl Flow {
         &self.predecessors[start as usize..end as usize]
     }
 
-    /// The number of the first edge into a block; its other predecessors' follow.
-    #[inline]
-    pub fn first_edge_into(&self, block: Block) -> usize {
-        self.nodes[block.index()].predecessors.0 as usize
-    }
-
-    pub fn edge_count(&self) -> usize {
-        self.predecessors.len()
-    }
-
     /// A block's index in [`Self::order`].
     #[inline]
     pub fn position(&self, block: Block) -> u32 {

@@ -61,14 +61,6 @@ impl Flow {
         self.loop_of(block).filter(|found| found.header == block)
     }
 
-    /// The only block that enters a loop, if there is just one.
-    pub fn loop_entry(&self, body: &Loop) -> Option<Block> {
-        match self.predecessors(body.header) {
-            [entry, second, ..] if body.reducible && body.holds(self.position(second.block)) => Some(entry.block),
-            _ => None,
-        }
-    }
-
     pub(crate) fn find_loops(&mut self) {
         self.loops.clear();
         self.side_entries.clear();
