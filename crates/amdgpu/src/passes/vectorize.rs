@@ -4,15 +4,15 @@
 //! %a = G_LOAD %p ; %b = G_LOAD %p + 4      =>      %both = G_LOAD %p ; %a, %b = REG_SPLIT %both
 //! ```
 //!
-//! Loads rise to the first of their group and stores sink to the last, so a group is closed by the first access between
-//! them that could touch the same memory. Narrow neighbours become words first.
+//! Narrow neighbours become words first.
 
 use smallvec::SmallVec;
 use tercet_amdgpu_isa::{Generation, Op};
 use tercet_codegen::Context;
+use tercet_codegen::passes::neighbours::{self, Group, Joiner, Kind, join_neighbours};
 use tercet_ir::{Flags, Type};
 use tercet_mir::generic::*;
-use tercet_mir::{Class, Function, Inst, Memory, Opcode, Operand, Properties, Reg, ops};
+use tercet_mir::{Class, Function, Inst, Memory, Opcode, Operand, Reg, ops};
 
 use crate::instruction::{Operands, push_modifiers};
 use crate::legalize::memory::{base_and_offset, widest_access};
@@ -21,32 +21,29 @@ use crate::pseudo::{G_EFFECT, G_READ};
 use crate::space;
 use crate::subtarget::Subtarget;
 
-/// The most accesses that wait for neighbours at one time.
-const WINDOW: usize = 64;
+/// The class is that of a load's result.
+type Access = neighbours::Access<Class>;
 
-#[derive(Clone, Copy)]
-struct Access {
-    inst: Inst,
-    /// Its place in the block.
-    position: u32,
-    kind: Kind,
-    offset: i64,
-    memory: Memory,
+struct Vectorizer<'a> {
+    f: &'a mut Function,
+    subtarget: &'a Subtarget,
 }
 
-/// What the members of one group have in common.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Kind {
-    stores: bool,
-    base: Reg,
-    space: u32,
-    /// That of a load's result.
-    class: Class,
-    flags: Flags,
+pub fn vectorize(cx: &mut Context<'_>, subtarget: &Subtarget) {
+    join_neighbours(&cx.flow, Vectorizer { f: &mut cx.f, subtarget });
 }
 
-impl Access {
-    fn of(f: &mut Function, inst: Inst, position: u32) -> Option<Self> {
+impl Joiner for Vectorizer<'_> {
+    type Class = Class;
+    const RESERVE: usize = 16;
+    const READ_ONLY_SPACE: Option<u32> = Some(space::CONSTANT);
+
+    fn function(&self) -> &Function {
+        self.f
+    }
+
+    fn access_of(&mut self, inst: Inst, position: u32) -> Option<Access> {
+        let f = &mut *self.f;
         let (opcode, mut memory) = (f.opcode(inst), *f.memory(inst)?);
         if !matches!(opcode, G_LOAD | G_SEXTLOAD | G_STORE) || f.is_ordered(inst) {
             return None;
@@ -62,87 +59,32 @@ impl Access {
         }
         let class = if stores { DIVERGENT } else { f.class(f.reg(inst, 0)) };
         let flags = f.flags(inst) & (Flags::INVARIANT | Flags::NONTEMPORAL);
-        Some(Self { inst, position, kind: Kind { stores, base, space: memory.space, class, flags }, offset, memory })
+        let kind = Kind { stores, base: base.into(), space: memory.space, class, flags };
+        Some(Access { inst, position, kind, offset, memory })
     }
 
-    fn end(&self) -> i64 {
-        self.offset + i64::from(self.memory.bytes)
+    fn may_overlap(a: u32, b: u32) -> bool {
+        space::may_overlap(a, b)
     }
 
-    /// Whether this waiting access must be settled before a later one is passed.
-    fn conflicts_with(&self, later: &Self) -> bool {
-        let (own, other) = (self.kind, later.kind);
-        if !own.stores && !other.stores || (own.flags | other.flags).contains(Flags::INVARIANT) {
-            return false;
+    fn may_start(access: &Access) -> bool {
+        access.offset % 16 == 0
+    }
+
+    fn join(&mut self, group: &mut Group<Class>) {
+        let kind = group[0].kind;
+        if !kind.stores {
+            group.dedup_by(|later, first| self.reuse(first, later));
         }
-        // A load's neighbours are still to come, so its own offset says nothing.
-        let is_apart = own.stores
-            && (own.base, own.space) == (other.base, other.space)
-            && (self.end() <= later.offset || later.end() <= self.offset);
-        space::may_overlap(own.space, other.space) && !is_apart
-    }
-}
-
-struct Vectorizer<'a> {
-    f: &'a mut Function,
-    subtarget: &'a Subtarget,
-    waiting: SmallVec<[Access; WINDOW]>,
-}
-
-pub fn vectorize(cx: &mut Context<'_>, subtarget: &Subtarget) {
-    let mut vectorizer = Vectorizer { f: &mut cx.f, subtarget, waiting: SmallVec::new() };
-    for &block in &cx.flow.order {
-        let (mut next, mut position) = (vectorizer.f.first(block), 0);
-        while let Some(inst) = next {
-            (next, position) = (vectorizer.f.next(inst), position + 1);
-            if vectorizer.f.is(inst, Properties::LOADS | Properties::STORES | Properties::SIDE_EFFECTS) {
-                vectorizer.pass(inst, position);
-            }
+        let words = self.join_runs(group, Self::narrow_run, Self::join_narrow);
+        let rest = self.join_runs(&words, Self::word_run, Self::join_words);
+        if kind.space == space::LOCAL && self.subtarget.generation() > Generation::Gfx6 {
+            self.join_runs(&rest, Self::pair_run, Self::join_pair);
         }
-        vectorizer.settle(|_| true);
     }
 }
 
 impl Vectorizer<'_> {
-    fn pass(&mut self, inst: Inst, position: u32) {
-        let Some(access) = Access::of(self.f, inst, position) else {
-            return self.settle(|own| own.kind.space != space::CONSTANT);
-        };
-        while let Some(kind) = self.waiting.iter().find(|own| own.conflicts_with(&access)).map(|own| own.kind) {
-            self.settle(|own| own.kind == kind);
-        }
-        // Where a wide access may start, none is cut in two.
-        if self.waiting.len() == WINDOW || self.waiting.len() >= WINDOW - 16 && access.offset % 16 == 0 {
-            self.settle(|_| true);
-        }
-        self.waiting.push(access);
-    }
-
-    /// Joins the chosen accesses where it can, and stops waiting for them.
-    fn settle(&mut self, chosen: impl Fn(&Access) -> bool) {
-        while let Some(kind) = self.waiting.iter().find(|access| chosen(access)).map(|access| access.kind) {
-            let mut group: Vec<Access> = Vec::new();
-            self.waiting.retain(|access| {
-                access.kind != kind || {
-                    group.push(*access);
-                    false
-                }
-            });
-            if group.len() < 2 {
-                continue;
-            }
-            group.sort_by_key(|access| access.offset);
-            if !kind.stores {
-                group.dedup_by(|later, first| self.reuse(first, later));
-            }
-            let words = self.join_runs(&group, Self::narrow_run, Self::join_narrow);
-            let rest = self.join_runs(&words, Self::word_run, Self::join_words);
-            if kind.space == space::LOCAL && self.subtarget.generation() > Generation::Gfx6 {
-                self.join_runs(&rest, Self::pair_run, Self::join_pair);
-            }
-        }
-    }
-
     /// Has a load take the value of an earlier one of the same bytes.
     fn reuse(&mut self, first: &Access, later: &Access) -> bool {
         let [old, new] = [first, later].map(|access| self.f.reg(access.inst, 0));
@@ -235,18 +177,12 @@ impl Vectorizer<'_> {
 
     /// Puts the cursor where a run's access goes, and gives its address there.
     fn prepare(&mut self, run: &[Access]) -> (Reg, Access) {
-        let (first, places) = (run[0], run.iter());
-        let kept = if first.kind.stores {
-            places.max_by_key(|access| access.position)
-        } else {
-            places.min_by_key(|access| access.position)
-        };
-        let kept = *kept.unwrap_or(&first);
+        let (first, kept, base) = (run[0], Access::place_of(run), run[0].kind.base.reg());
         self.f.insert_before(kept.inst);
-        let address = self.f.offset_address(first.kind.base, first.offset);
+        let address = self.f.offset_address(base, first.offset);
         let bytes = (run[run.len() - 1].end() - first.offset) as u32;
         (
-            self.like(address, self.f.class(first.kind.base)),
+            self.like(address, self.f.class(base)),
             Access { position: kept.position, memory: Memory { bytes, ..first.memory }, ..first },
         )
     }

@@ -5,6 +5,7 @@ pub(crate) mod division;
 mod hoist;
 mod merge_bytes;
 mod merge_tails;
+pub mod neighbours;
 mod placement;
 mod share_slots;
 mod shrink_wrap;
