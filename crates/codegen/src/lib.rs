@@ -10,6 +10,7 @@ mod pipeline;
 mod resources;
 mod settings;
 mod target;
+pub mod template;
 mod translate;
 
 pub use context::{Context, Shared};

@@ -8,13 +8,13 @@ use std::fmt::Write;
 
 use tercet_aarch64_isa::op::MRS;
 use tercet_aarch64_isa::reg::x;
+use tercet_codegen::template;
 use tercet_ir::RmwOp;
 use tercet_mir::generic::INLINEASM;
 use tercet_mir::text::Export;
 use tercet_mir::{Function, Inst, Operand, Properties, Role, Stage};
 use tercet_object::Target;
 
-use crate::abi::assembly::template;
 use crate::machine::{SCRATCH, VECTOR_SCRATCH};
 use crate::pseudo::*;
 

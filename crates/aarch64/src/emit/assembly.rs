@@ -3,12 +3,11 @@
 use std::fmt::Write;
 
 use tercet_aarch64_isa::reg::SP;
-use tercet_codegen::unsupported;
+use tercet_codegen::{template, unsupported};
 use tercet_mir::Operand;
 
 use super::Emitter;
 use super::sink::Sink;
-use crate::abi::assembly::template;
 
 impl<S: Sink> Emitter<'_, S> {
     pub(super) fn assembly(&mut self) {

@@ -7,7 +7,7 @@ use std::fmt::Write;
 
 use smallvec::SmallVec;
 use tercet_amdgpu_isa::Features;
-use tercet_codegen::{Assembly, Parts, Passed, Translator, unsupported};
+use tercet_codegen::{Assembly, Parts, Passed, Translator, template, unsupported};
 use tercet_ir::{Error, Result, Type};
 use tercet_mir::generic::INLINEASM;
 use tercet_mir::{Function, Inst, Operand, PhysReg, Reg, Role};
@@ -239,27 +239,21 @@ impl Statement<'_> {
         Ok(())
     }
 
-    fn template(&self, mut text: &str, order: &[usize], unique: u32) -> Result<String> {
-        let mut template = String::new();
-        while let Some((before, rest)) = text.split_once('$') {
-            template += before;
-            let digits = rest.len() - rest.trim_start_matches(|letter: char| letter.is_ascii_digit()).len();
-            let braced = rest.strip_prefix('{').and_then(|inner| inner.split_once('}'));
-            let (name, after) = braced.unwrap_or_else(|| rest.split_at_checked(digits.max(1)).unwrap_or_default());
-            let (number, modifier) = name.split_once(':').unwrap_or((name, ""));
-            let _ = match (name, number.parse::<usize>().ok().and_then(|number| self.places.get(number))) {
-                (_, Some(Place::Result(index))) => write!(template, "${index}$."),
-                (_, Some(Place::Input(index))) => write!(template, "${}$.", order[*index]),
-                (_, Some(Place::Number(value))) if modifier == "n" => write!(template, "{}", value.wrapping_neg()),
-                (_, Some(Place::Number(value))) => write!(template, "{value}"),
-                ("$", _) => template.write_str("$!"),
-                (":uid", _) => write!(template, "{unique}"),
-                (":comment", _) => template.write_str(";"),
-                _ => return Err(Error::new(format!("inline assembly has no operand ${}", name.escape_debug()))),
+    fn template(&self, text: &str, order: &[usize], unique: u32) -> Result<String> {
+        template::expand(text, |number, modifier, out| {
+            let _ = match (number.map(|number| self.places.get(number)), modifier) {
+                (Some(Some(Place::Result(index))), _) => write!(out, "${index}$."),
+                (Some(Some(Place::Input(index))), _) => write!(out, "${}$.", order[*index]),
+                (Some(Some(Place::Number(value))), "n") => write!(out, "{}", value.wrapping_neg()),
+                (Some(Some(Place::Number(value))), _) => write!(out, "{value}"),
+                (None, "$") => out.write_str("$!"),
+                (None, "uid") => write!(out, "{unique}"),
+                (None, "comment") => out.write_str(";"),
+                (None, "private") => out.write_str(".L"),
+                _ => return Err(template::no_operand(number, modifier)),
             };
-            text = after;
-        }
-        Ok(template + text)
+            Ok(())
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use smallvec::SmallVec;
-use tercet_codegen::{Assembly, Extend, Parts, Translator, unsupported};
+use tercet_codegen::{Assembly, Extend, Parts, Translator, template, unsupported};
 use tercet_ir::{Error, Result, Type};
 use tercet_mir::generic::{G_TRUNC, G_ZEXT};
 use tercet_mir::{Function, Operand, Reg};
@@ -95,29 +95,18 @@ fn register_bits(constraint: &str, ty: Type) -> Result<u32> {
 }
 
 /// Appends the text in the notation of templates. `places` has the operand that stands for each of the text's own.
-fn translate_text(mut text: &str, places: &[Place], unique: u32, template: &mut String) -> Result<()> {
-    while let Some((before, rest)) = text.split_once('$') {
-        template.push_str(before);
-        let digits = rest.len() - rest.trim_start_matches(|letter: char| letter.is_ascii_digit()).len();
-        let (name, after) = match rest.strip_prefix('{').and_then(|inner| inner.split_once('}')) {
-            Some(braced) => braced,
-            None => rest.split_at_checked(digits.max(1)).unwrap_or_default(),
+fn translate_text(text: &str, places: &[Place], unique: u32, out: &mut String) -> Result<()> {
+    template::append(out, text, |number, modifier, out| {
+        let _ = match (number.map(|number| places.get(number)), modifier) {
+            (Some(Some(place)), _) => place.write(unique, out),
+            (None, "$") => out.write_str("$$"),
+            (None, "uid") => write!(out, "{unique}"),
+            (None, "comment") => out.write_str("//"),
+            (None, "private") => Ok(()),
+            _ => return Err(template::no_operand(number, modifier)),
         };
-        let place = name.split(':').next().and_then(|number| places.get(number.parse::<usize>().ok()?));
-        let _ = match (name, place) {
-            (_, Some(place)) => place.write(unique, template),
-            ("$", _) => template.write_str("$$"),
-            ("(", _) => template.write_str("{"),
-            (")", _) => template.write_str("}"),
-            ("|", _) => template.write_str("|"),
-            (":uid", _) => write!(template, "{unique}"),
-            (":comment", _) => template.write_str("//"),
-            _ => return Err(Error::new(format!("inline assembly has no operand ${}", name.escape_debug()))),
-        };
-        text = after;
-    }
-    template.push_str(text);
-    Ok(())
+        Ok(())
+    })
 }
 
 pub fn lower(t: &mut Translator<'_>, subtarget: &Subtarget, assembly: &Assembly<'_>) -> Result<Parts> {

@@ -5,13 +5,12 @@
 //! statement never ends a block, and its outputs are valid on every path.
 
 mod constraint;
-pub mod template;
 
 use std::fmt::Write;
 
 use tercet_aarch64_isa::reg::{FP, x};
 use tercet_assembler::OPERAND_MARK;
-use tercet_codegen::{Assembly, Extend, Parts, Passed, Translator, unsupported};
+use tercet_codegen::{Assembly, Extend, Parts, Passed, Translator, template, unsupported};
 use tercet_ir::{Error, Flags, Result, Type};
 use tercet_mir::generic::{G_BITCAST, G_GLOBAL_VALUE, G_PTR_ADD};
 use tercet_mir::{Function, Memory, Operand, PhysReg, Reg, Role, SymbolUse};
