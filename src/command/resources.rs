@@ -34,11 +34,7 @@ fn table(kernels: &[KernelResources]) -> String {
 }
 
 fn json(kernel: &KernelResources) -> String {
-    let escape = |letter: char| match letter {
-        '"' | '\\' | ..' ' => format!("\\u{:04x}", u32::from(letter)),
-        _ => letter.into(),
-    };
-    let mut text = format!("{{\"name\": \"{}\"", kernel.name.chars().map(escape).collect::<String>());
+    let mut text = format!("{{\"name\": {}", serde_json::Value::from(&*kernel.name));
     kernel.counts().for_each(|(key, value)| _ = write!(text, ", \"{key}\": {value}"));
     text + &format!(", \"dynamic_stack\": {}, \"limited_by\": \"{}\"}}", kernel.dynamic_stack, kernel.limited_by.name())
 }

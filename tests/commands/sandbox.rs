@@ -47,9 +47,8 @@ impl Sandbox {
         let path = format!("{}:{}", self.0.path().join("bin").display(), std::env::var("PATH").unwrap());
         shell.envs([("PATH", &*path), ("ROOT", ROOT), ("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu"), ("TERM", "xterm")]);
         shell.env("TMPDIR", self.0.path().join("tmp")).env("TERCET_CLANG", "clang-22");
-        for name in
-            ["CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS", "NO_COLOR", "CARGO_TARGET_DIR", "RUSTFLAGS", "LD_LIBRARY_PATH"]
-        {
+        let builds = ["CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS", "CARGO_TARGET_DIR", "RUSTFLAGS", "LD_LIBRARY_PATH"];
+        for name in builds.into_iter().chain(["NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE"]) {
             shell.env_remove(name);
         }
         shell

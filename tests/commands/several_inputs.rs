@@ -29,10 +29,10 @@ fn each_has_its_own_output_and_its_own_error() {
 fn only_a_terminal_has_progress_and_colours() {
     let sandbox = sandbox();
     let shown = on_terminal(&sandbox, "tercet a.ll b.ll");
-    assert!(shown.contains("] 0/2") && shown.ends_with("#] 2/2\r\x1b[K"), "{shown:?}");
+    assert!(shown.contains("] 0/2") && shown.contains("#] 2/2") && shown.ends_with("\r\x1b[2K"), "{shown:?}");
     assert_eq!(on_terminal(&sandbox, "tercet a.ll") + &sandbox.run("tercet a.ll b.ll 2>&1"), "");
     for command in ["tercet bad.ll", "tercet-cc -c a.ll -mcmodel=tiny"] {
-        assert!(on_terminal(&sandbox, command).contains("\x1b[1;31merror:\x1b[0m"));
+        assert!(on_terminal(&sandbox, command).contains("\x1b[31m\x1b[1merror:\x1b[0m"));
     }
     sandbox.write("bad.c", "int = 1;");
     for (flag, is_coloured) in [("", true), ("-fno-color-diagnostics", false)] {

@@ -1,7 +1,8 @@
 //! The text of an error, and its colours on a terminal.
 
-use std::env;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
+
+use console::Style;
 
 /// How many characters of a long line are shown on each side of the caret.
 const CONTEXT: usize = 100;
@@ -30,13 +31,8 @@ pub fn located(file: &str, input: &[u8], offset: usize, message: &str) -> String
     format!("{file}:{line}:{column}: error: {message}\n{text}\n{indent}^\n")
 }
 
-/// Whether standard error is a terminal that knows escape sequences.
-pub(crate) fn is_terminal() -> bool {
-    io::stderr().is_terminal() && env::var_os("TERM").is_none_or(|name| name != "dumb")
-}
-
 pub fn is_coloured() -> bool {
-    is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    console::colors_enabled_stderr()
 }
 
 /// Writes one error to standard error. If that fails too, the exit status is all that is left to say it with.
@@ -45,11 +41,12 @@ pub fn show(text: &str) {
 }
 
 fn coloured(text: &str) -> String {
-    let [bold, red, green, reset] = ["\x1b[1m", "\x1b[1;31m", "\x1b[1;32m", "\x1b[0m"];
     let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
     let Some((place, message)) = first.split_once(" error: ") else { return text.into() };
-    let rest = rest.strip_suffix("^\n").map_or(rest.into(), |line| format!("{line}{green}^{reset}\n"));
-    format!("{bold}{place} {red}error:{reset} {bold}{message}{reset}\n{rest}")
+    let bold = Style::new().for_stderr().bold();
+    let (error, caret) = (bold.clone().red().apply_to("error:"), bold.clone().green().apply_to('^'));
+    let rest = rest.strip_suffix("^\n").map_or(rest.into(), |line| format!("{line}{caret}\n"));
+    format!("{} {error} {}\n{rest}", bold.apply_to(place), bold.apply_to(message))
 }
 
 /// The input must not be able to steer the terminal.

@@ -130,6 +130,8 @@ impl Workshop {
     pub fn compile(&self, flags: &[OsString], input: &Path, origin: &OsStr, output: &Path) -> Result<(), Failure> {
         let mut tercet = Command::new(sibling("tercet")?);
         tercet.args(flags).arg("-o").arg(output).arg(input).stderr(Stdio::piped());
+        // The message is taken apart below, and coloured here.
+        tercet.env_remove("CLICOLOR_FORCE");
         let ended = self.output(&mut tercet)?;
         let (said, name) = (String::from_utf8_lossy(&ended.stderr), input.to_string_lossy());
         let said = match said.strip_prefix(&*name).and_then(|rest| rest.split_once(": error: ")) {
