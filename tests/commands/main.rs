@@ -5,6 +5,7 @@ mod cc;
 mod clean_ends;
 mod jobserver;
 mod link_bitcode;
+mod manual;
 mod real_projects;
 mod sandbox;
 mod several_inputs;
