@@ -77,7 +77,10 @@ impl Compiler {
         if !self.options.libraries.is_empty() {
             crate::libraries::link(&mut module, &self.options, &settings, &mut controls)?;
         }
-        let compiled = Architecture::choose(&self.options, &module.triple)?.compile(&module, &settings)?;
+        let architecture = Architecture::choose(&self.options, &module.triple)?;
+        let is_discarded_text = self.options.file_type == FileType::Null && !architecture.has_objects();
+        let format = if is_discarded_text { Format::Text } else { settings.format };
+        let compiled = architecture.compile(&module, &Settings { format, ..settings })?;
         let bytes = match self.options.file_type {
             FileType::Null => Vec::new(),
             _ if compiled.is_machine_ir => {

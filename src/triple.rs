@@ -117,6 +117,15 @@ impl Architecture {
         }
     }
 
+    pub fn has_objects(self) -> bool {
+        match self {
+            #[cfg(feature = "nvptx")]
+            Self::Nvptx { .. } => false,
+            #[allow(unreachable_patterns)]
+            _ => true,
+        }
+    }
+
     pub fn compile(self, module: &Module<'_>, settings: &Settings) -> Result<Compiled> {
         match self {
             #[cfg(feature = "aarch64")]

@@ -81,7 +81,9 @@ fn default_names(scratch: &Scratch) -> Result<()> {
 }
 
 fn null_output(scratch: &Scratch) -> Result<()> {
-    ensure!(printed(scratch, "-filetype=null in.ll")?.is_empty());
+    for triple in ["aarch64", "amdgcn-amd-amdhsa", "nvptx64"] {
+        ensure!(printed(scratch, &format!("-filetype=null -mtriple={triple} in.ll"))?.is_empty());
+    }
     ensure!(!scratch.path("in.s").exists() && !scratch.path("in.o").exists());
     Ok(())
 }
