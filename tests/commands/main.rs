@@ -6,6 +6,7 @@ mod clean_ends;
 mod jobserver;
 mod link_bitcode;
 mod manual;
+mod odd_input;
 mod real_projects;
 mod sandbox;
 mod several_inputs;

@@ -131,6 +131,9 @@ fn refusals(scratch: &Scratch) -> Result<()> {
     scratch.write("undefined.mir", text.replace("BL @less", "BL @more"))?;
     scratch.write("theirs.mir", "name: f\nbody: |\n  bb.0:\n")?;
     scratch.write("circle", "@circle")?;
+    scratch.write("sparse.mir", text.replace("numbersUsed: [ ", "numbersUsed: [ 1, 16000000, 1 ]\n#: was: [ "))?;
+    let gpu = std::fs::read_to_string(format!("{ROOT}/tests/machine-ir/format-1-gfx900-selected.mir"))?;
+    scratch.write("short.mir", gpu.replacen("SI_RETURN ;", "WAIT\n    SI_RETURN ;", 1))?;
     for (line, wanted) in [
         ("in.ll -stop-after=nothing", "has no pass \"nothing\""),
         ("in.ll -start-after=regalloc", "only machine IR"),
@@ -142,6 +145,8 @@ fn refusals(scratch: &Scratch) -> Result<()> {
         ("selected.mir -start-after=hoist -stop-after=combine", "lies before"),
         ("selected.mir -run-pass=hoist -stop-after=hoist", "cannot go with"),
         ("theirs.mir -mtriple=nvptx64", "only the machine IR that tercet writes"),
+        ("sparse.mir", "16000000 is too large"),
+        ("short.mir -mcpu=gfx900", "operands are of the wrong kinds"),
         ("newer.mir", "only format version 1"),
         ("unknown.mir", ":5: error: in @main: the opcode `LEAVE`"),
         ("undefined.mir", "@more is not defined"),

@@ -208,7 +208,7 @@ bitflags! {
 }
 
 /// A start and a length in `POOL`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Text(u16, u8);
 
 impl Text {
@@ -261,6 +261,12 @@ impl Row {
     #[inline]
     pub fn is_compare(&self) -> bool {
         self.types[..2] == [Type::None, Type::Mask]
+    }
+
+    pub(crate) fn distinct_mnemonics(&self) -> impl Iterator<Item = &'static str> {
+        let firsts =
+            self.mnemonics.iter().enumerate().filter(|&(column, name)| !self.mnemonics[..column].contains(name));
+        firsts.map(|(_, name)| name.get())
     }
 
     pub(crate) fn mnemonic_in(&self, generation: Generation) -> &'static str {

@@ -2,7 +2,7 @@
 //!
 //! Those that start with `G_` work on generic registers, and selection replaces them.
 
-use tercet_mir::{Opcode, OpcodeInfo, Properties};
+use tercet_mir::{Function, Inst, Opcode, OpcodeInfo, Properties, require_operands, spell_operands};
 
 /// The modifier of a symbol whose address is read from the global offset table.
 pub const THROUGH_GOT: u8 = 1;
@@ -57,4 +57,20 @@ tercet_mir::opcodes! {
 /// Whether an opcode wraps one of the table's.
 pub fn wraps(opcode: Opcode) -> bool {
     (G_PURE..=G_EFFECT).contains(&opcode)
+}
+
+pub fn check(f: &Function, inst: Inst) -> Result<(), String> {
+    let start = match f.opcode(inst) {
+        opcode if wraps(opcode) => {
+            &("d".repeat(spell_operands(f, inst).bytes().take_while(|&kind| kind == b'd').count()) + "i")
+        }
+        G_INPUT | G_APERTURE | G_TRAP_TEMPORARY => "di",
+        G_BALLOT | G_OWN_BIT | G_FIRST_LANE | G_PREFER_SCALAR | G_LANE_COPY | TO_VECTOR => "dr",
+        S_CONSTANT | V_CONSTANT => "dn",
+        SI_PC_ADD_REL_OFFSET => "dy",
+        WAIT | SCHED_BARRIER => "i",
+        SI_NON_UNIFORM_BRCOND_PSEUDO => "rb",
+        _ => "",
+    };
+    require_operands(f, inst, start)
 }

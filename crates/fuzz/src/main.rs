@@ -27,7 +27,7 @@ Usage: cargo xtask fuzz [CAMPAIGN]... [OPTION]...
   --findings N    a campaign leaves a target after so many (default: 20)
   --reduce N      how many seconds the reducer gets for each finding (default: 60)
 
-Findings go to target/fuzz. The campaigns are:
+Findings go to target/findings. The campaigns are:
 ";
 
 struct Request {
@@ -88,7 +88,7 @@ fn parse(arguments: &[&str]) -> Result<Request> {
         reduce_seconds: 60,
         most_findings: 20,
         family: None,
-        folder: Path::new("target/fuzz").into(),
+        folder: Path::new("target/findings").into(),
     };
     while let Some(word) = words.next() {
         let mut value = || words.next().with_context(|| format!("{word} needs a value"));

@@ -32,7 +32,7 @@ pub use opcode::{Opcode, OpcodeInfo, Properties};
 pub use operand::{Block, Operand, PhysReg, Reg, RegOperand, Role, Slot, SymbolRef};
 pub use tercet_ir::{Flags, FloatPredicate, IntPredicate, Type};
 pub use uses::{Definition, Worklist};
-pub use verify::{check_operands, verify};
+pub use verify::{check_operands, require_operands, spell_operands, verify};
 
 /// Empties a reused buffer and fills it with `len` copies of `value`.
 #[inline]

@@ -7,6 +7,8 @@ use crate::{Block, Class, Dominators, Flow, Function, Inst, Opcode, Operand, Pro
 
 type Verdict = Result<(), String>;
 
+const WRONG_KINDS: &str = "its operands are of the wrong kinds";
+
 fn require(holds: bool, complaint: &str) -> Verdict {
     if holds { Ok(()) } else { Err(complaint.to_owned()) }
 }
@@ -52,19 +54,20 @@ fn check_shape(f: &Function, block: Block) -> Verdict {
     Ok(())
 }
 
-/// A letter for each of a shared opcode's first operands: a result, an input, an immediate, a block, a slot, a symbol,
-/// a jump table, or an integer or a float predicate.
+/// How the operands of a shared opcode start, as [`spell_operands`] has it.
 fn operand_kinds(opcode: Opcode) -> &'static str {
     match opcode {
         PHI | IMPLICIT_DEF | G_OUTGOING_ARGUMENTS | G_STACKSAVE => "d",
         COPY | SUBREG_TO_REG | G_LOAD | G_SEXTLOAD | G_SPLAT_VECTOR | G_FNEG | G_FABS => "dr",
         LIFETIME_START | LIFETIME_END | G_STACKRESTORE | G_BRINDIRECT => "r",
-        MOVE => "dri",
+        MOVE | EXTRACT_SUBREG => "dri",
+        REG_SEQUENCE => "dr",
+        REG_SPLIT => "d",
         SPILL => "rsii",
         RELOAD => "dsii",
-        G_CONSTANT => "di",
-        G_FCONSTANT => "dii",
-        G_FRAME_INDEX => "dsi",
+        G_CONSTANT => "dn",
+        G_FCONSTANT => "dnn",
+        G_FRAME_INDEX => "dsn",
         G_GLOBAL_VALUE => "dy",
         G_SEXT_INREG | G_ASSERT_ZEXT | G_EXTRACT_VECTOR_ELT | G_EXTRACT_SUBVECTOR | G_DYN_STACKALLOC => "dri",
         G_FSHR | G_INSERT_VECTOR_ELT | G_ATOMICRMW => "drri",
@@ -81,13 +84,14 @@ fn operand_kinds(opcode: Opcode) -> &'static str {
     }
 }
 
-/// What can be said of an instruction from outside before anything else looks at it.
-pub fn check_operands(f: &Function, inst: Inst) -> Verdict {
-    let (opcode, operands) = (f.opcode(inst), f.operands(inst));
+/// A letter for each operand: `d` is a result, `r` an input, `i` an immediate, `w` a wide one, `b` a block, `s` a slot,
+/// `y` a symbol, `j` a jump table, `p` and `f` an integer and a float predicate, and `c` a mask of clobbers.
+pub fn spell_operands(f: &Function, inst: Inst) -> String {
     let kind = |operand: &Operand| match *operand {
         Operand::Virtual { role, .. } | Operand::Physical { role, .. } if role.contains(Role::DEF) => 'd',
         Operand::Virtual { .. } | Operand::Physical { .. } => 'r',
-        Operand::Imm(_) | Operand::Wide(_) => 'i',
+        Operand::Imm(_) => 'i',
+        Operand::Wide(_) => 'w',
         Operand::Block { .. } => 'b',
         Operand::Slot(_) => 's',
         Operand::Symbol { .. } => 'y',
@@ -96,13 +100,28 @@ pub fn check_operands(f: &Function, inst: Inst) -> Verdict {
         Operand::FloatPredicate(_) => 'f',
         Operand::Clobbers(_) => 'c',
     };
-    let kinds: String = operands.iter().map(kind).collect();
+    f.operands(inst).iter().map(kind).collect()
+}
+
+/// Checks the kinds of the first operands. Beside the letters of [`spell_operands`], `n` is an immediate of any width.
+pub fn require_operands(f: &Function, inst: Inst, start: &str) -> Verdict {
+    let kinds = spell_operands(f, inst);
+    let fits = |(wanted, kind)| wanted == kind || wanted == 'n' && matches!(kind, 'i' | 'w');
+    require(kinds.len() >= start.len() && start.chars().zip(kinds.chars()).all(fits), WRONG_KINDS)
+}
+
+/// What can be said of an instruction from outside before anything else looks at it.
+pub fn check_operands(f: &Function, inst: Inst) -> Verdict {
+    let (opcode, operands, kinds) = (f.opcode(inst), f.operands(inst), spell_operands(f, inst));
+    require_operands(f, inst, operand_kinds(opcode))?;
     let is_paired = !opcode.is_phi() || kinds.get(1..).is_some_and(|inputs| inputs.replace("rb", "").is_empty());
     let is_virtual = !opcode.is_generic() || operands.iter().all(|operand| operand.as_physical().is_none());
-    require(
-        kinds.starts_with(operand_kinds(opcode)) && is_paired && is_virtual,
-        "its operands are of the wrong kinds",
-    )?;
+    let is_tuple = match opcode {
+        REG_SEQUENCE => kinds.trim_end_matches('r') == "d",
+        REG_SPLIT => kinds.trim_start_matches('d') == "r",
+        _ => true,
+    };
+    require(is_paired && is_virtual && is_tuple, WRONG_KINDS)?;
     require(
         operands.iter().all(|operand| operand.as_block() != Some(Block::ENTRY)) || opcode.is_phi(),
         "it branches to the entry block",

@@ -14,7 +14,7 @@
 //!
 //! The emitter has code of its own for the rows with no text.
 
-use tercet_mir::{Function, Inst, Opcode, OpcodeInfo, Properties};
+use tercet_mir::{Function, Inst, Opcode, OpcodeInfo, Properties, spell_operands};
 
 macro_rules! instructions {
     ($($(#[$doc:meta])* $name:ident $(: $($property:ident)|+)? = $template:literal,)*) => {
@@ -175,6 +175,9 @@ pub fn template(opcode: Opcode) -> &'static str {
 
 /// Checks that an instruction has just the operands that its template names.
 pub fn check(f: &Function, inst: Inst) -> Result<(), String> {
+    if f.opcode(inst) == TEXT && !spell_operands(f, inst).ends_with("iii") {
+        return Err("it does not end in a count of ties and a place in the pool".into());
+    }
     let numbers = template(f.opcode(inst)).split('$').skip(1);
     let highest = numbers.filter_map(|rest| rest.chars().take(2).find_map(|letter| letter.to_digit(10))).max();
     match highest {

@@ -29,6 +29,10 @@ impl AddressSpace {
         if size > self.end.saturating_sub(start) {
             return Err(format!("there is no room for the {size} bytes of {name}"));
         }
+        // Zeroed memory costs nothing until it is touched, but failing to get it would abort.
+        if std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(size as usize).is_err() {
+            return Err(format!("the host has no memory for the {size} bytes of {name}"));
+        }
         self.next = start + size + self.gap;
         let index = self.objects.len();
         self.objects.push(Object { name, start, bytes: vec![0; size as usize] });

@@ -9,11 +9,25 @@ mod limits;
 mod modifiers;
 mod operands;
 
+use std::sync::LazyLock;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+
 use self::cursor::{Cursor, Result, Symbols};
 use self::operands::ANY_WIDTH;
 use crate::Encoding::{self, *};
 use crate::Slot::{self, *};
 use crate::{Format, Generation, Instruction, Isa, Modifier, Op, Operand, ROWS, Row, Traits, Type, reg};
+
+/// The rows that any generation knows by a name.
+static BY_MNEMONIC: LazyLock<FxHashMap<&str, SmallVec<[&Row; 2]>>> = LazyLock::new(|| {
+    let mut index = FxHashMap::<_, SmallVec<_>>::with_capacity_and_hasher(2 * ROWS.len(), FxBuildHasher);
+    for row in ROWS.iter() {
+        row.distinct_mnemonics().for_each(|name| index.entry(name).or_default().push(row));
+    }
+    index
+});
 
 /// What a mnemonic's ending allows, in order of preference.
 const SUFFIXES: [(&str, &[Encoding]); 6] = [
@@ -63,12 +77,14 @@ impl Isa {
 
     /// Some generations that have their own name for an operation take the row's name too.
     fn rows_named(self, stem: &str) -> Vec<&'static Row> {
-        let present = ROWS.iter().filter(|row| self.number(row).is_some());
-        let rows: Vec<_> = present.clone().filter(|row| self.mnemonic(row.op) == stem).collect();
+        let namesakes = BY_MNEMONIC.get(stem).into_iter().flatten().copied();
+        let rows: Vec<_> =
+            namesakes.filter(|row| self.number(row).is_some() && self.mnemonic(row.op) == stem).collect();
         if !rows.is_empty() {
             return rows;
         }
         let has_aliases = !(Generation::Gfx8..=Generation::Gfx10_3).contains(&self.generation());
+        let present = ROWS.iter().filter(|row| self.number(row).is_some());
         let renamed = present.filter(|row| has_aliases || row.format == Format::Matrix);
         let is_named = |row: &&Row| {
             row.name().trim_end_matches("_RTN").eq_ignore_ascii_case(stem)

@@ -257,7 +257,7 @@ impl Handover<'_> {
         let &[.., Operand::Imm(start), Operand::Imm(length)] = operands else {
             return e.opcode = "IMPLICIT_DEF".into();
         };
-        let template = f.pool.get(start as usize..(start + length) as usize).unwrap_or_default();
+        let template = f.pool.get(start as usize..start.wrapping_add(length) as usize).unwrap_or_default();
         let template = String::from_utf8_lossy(template);
         let spell_piece = |(index, piece): (usize, &str)| match piece.as_bytes().first() {
             _ if index == 0 => piece.to_owned(),

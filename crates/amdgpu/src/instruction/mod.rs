@@ -10,7 +10,7 @@ use tercet_amdgpu_isa::{
     Addressing, Encoding, Format, Generation, Instruction, Isa, Modifier, Op, Operand as Field, Place, Slot, Variant,
     reg,
 };
-use tercet_mir::{Function, Inst, Opcode, Operand};
+use tercet_mir::{Class, Function, Inst, Opcode, Operand};
 
 pub use self::footprint::{Access, Footprint, Span, SpanSet, modifier_of};
 use crate::machine::to_isa;
@@ -137,7 +137,7 @@ pub fn decode(isa: Isa, f: &Function, inst: Inst) -> Option<Instruction> {
 
 /// Checks that an instruction has the operands of its row, each in the right register file.
 pub fn check(f: &Function, inst: Inst) -> Result<(), String> {
-    let Some(variant) = Variant::of(f.opcode(inst)) else { return Ok(()) };
+    let Some(variant) = Variant::of(f.opcode(inst)) else { return crate::pseudo::check(f, inst) };
     let operands = f.operands(inst);
     let Some(rest) = operands.get(slots(variant).count()..) else { return Err("it has too few operands".into()) };
     let numbers = rest.iter().skip_while(|operand| !matches!(operand, Operand::Imm(_)));
@@ -146,6 +146,7 @@ pub fn check(f: &Function, inst: Inst) -> Result<(), String> {
     }
     for (slot, &operand) in slots(variant).zip(operands) {
         let is_vector = match operand {
+            Operand::Virtual { reg, .. } if f.class(reg) == Class::NONE => return Err("a register has no class".into()),
             Operand::Virtual { reg, .. } => f.class_info(reg).bank == crate::machine::VECTOR_BANK,
             Operand::Physical { reg, .. } => crate::machine::is_vector(reg),
             _ => false,

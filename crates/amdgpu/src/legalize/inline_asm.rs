@@ -27,7 +27,10 @@ fn register_count(f: &Function, inst: Inst) -> usize {
 
 fn shape(f: &Function, inst: Inst, index: usize) -> i32 {
     let count = register_count(f, inst);
-    if index < count { f.operand(inst, count + index).imm() } else { 1 }
+    match f.operands(inst).get(count + index) {
+        Some(&Operand::Imm(shape)) if index < count => shape,
+        _ => 1,
+    }
 }
 
 pub fn units_of(f: &Function, inst: Inst, index: usize) -> u16 {
@@ -47,7 +50,8 @@ pub fn text(f: &Function, inst: Inst) -> String {
     let (&[.., Operand::Imm(start), Operand::Imm(length)], mut text) = (f.operands(inst), String::new()) else {
         return String::new();
     };
-    let template = String::from_utf8_lossy(f.pool.get(start as usize..(start + length) as usize).unwrap_or_default());
+    let template =
+        String::from_utf8_lossy(f.pool.get(start as usize..start.wrapping_add(length) as usize).unwrap_or_default());
     for (index, piece) in template.split('$').enumerate() {
         let register =
             piece.parse::<usize>().ok().and_then(|number| Some((f.operands(inst).get(number)?.as_physical()?, number)));

@@ -121,12 +121,16 @@ fn compile_both_ways(subject: &Subject, input: &[u8]) -> Result<Ending> {
 /// The reader, the verifier and the printer must take anything. A pass may give up on machine IR that breaks a rule
 /// which the verifier does not know, but it must end.
 fn resume(subject: &Subject, input: &[u8]) -> Result<Ending> {
+    const GIVES_UP: &str = "a pass cannot take";
     let mut whole = subject.options(OptLevel::O2);
     whole.language = Some(Language::Mir);
     let mut reading = whole.clone();
     (reading.run_passes, reading.file_type) = (vec!["none".into()], FileType::Assembly);
-    match compile(reading, input, &["internal error", "a pass cannot take"])? {
-        Ending::Accepted => compile(whole, input, &["internal error"]),
+    match compile(reading, input, &["internal error", GIVES_UP])? {
+        Ending::Accepted => match compile(whole, input, &["internal error"]) {
+            Err(error) if error.to_string().contains(GIVES_UP) => Ok(Ending::Refused),
+            ending => ending,
+        },
         Ending::Refused => Ok(Ending::Refused),
     }
 }

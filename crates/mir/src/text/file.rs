@@ -108,6 +108,12 @@ impl<'a> Document<'a> {
         self.values.iter().find(|value| value.0 == key).map_or(0..0, |value| value.1.clone())
     }
 
+    /// Numbers index tables, so a small file must not have large ones.
+    pub fn within_limit(&self, number: u32) -> Result<u32> {
+        let fits = (number as usize) < (1 << 24).min((1 << 20) + 16 * self.file.len());
+        if fits { Ok(number) } else { Err(Error::new(format!("the number {number} is too large"))) }
+    }
+
     /// Places an error at a key.
     pub fn blame(&self, key: &str, error: Error) -> Error {
         let start = self.range(key).start.checked_sub(key.len() + 1);

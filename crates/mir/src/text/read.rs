@@ -14,9 +14,6 @@ use crate::{
     Block, Class, Function, Inst, MemoryBase, Operand, PhysReg, Properties, Reg, Role, Slot, Stage, SymbolRef, verify,
 };
 
-/// Numbers index tables, so they have a limit.
-const NUMBER_LIMIT: u32 = 1 << 24;
-
 struct Reader<'a, 'v> {
     f: &'a mut Function,
     vocabulary: &'a mut Vocabulary<'v>,
@@ -39,7 +36,7 @@ pub fn read(f: &mut Function, document: &Document<'_>, vocabulary: &mut Vocabula
         if !blocks.insert(listing.number) || index == 0 && listing.number != 0 {
             return Err(Error::new("each block must have its own number, and the first 0").at(listing.position));
         }
-        block_numbered(f, listing.number).map_err(|error| error.at(listing.position))?;
+        block_numbered(f, document, listing.number).map_err(|error| error.at(listing.position))?;
         for statement in &mut listing.statements {
             let opcode = statement.opcode;
             statement.terms.retain(|term| !vocabulary.is_implied(opcode, term));
@@ -48,7 +45,7 @@ pub fn read(f: &mut Function, document: &Document<'_>, vocabulary: &mut Vocabula
             }
         }
     }
-    header::read(f, document, vocabulary.names, block_numbered)?;
+    header::read(f, document, vocabulary.names, |f, number| block_numbered(f, document, number))?;
     let mut reader = Reader {
         f,
         vocabulary,
@@ -73,9 +70,9 @@ pub fn read(f: &mut Function, document: &Document<'_>, vocabulary: &mut Vocabula
 /// Numbers are never used twice, and the next ones may sway a pass's choices.
 fn use_up_numbers(f: &mut Function, document: &Document<'_>) -> Result<()> {
     let [registers, blocks, instructions] = document.numbers::<u32>("numbersUsed")?[..] else { return Ok(()) };
-    (f.reg_count() as u32..within_limit(registers)?).for_each(|_| add_gap(f));
-    block_numbered(f, blocks.saturating_sub(1))?;
-    for _ in f.inst_count() as u32..within_limit(instructions)? {
+    (f.reg_count() as u32..document.within_limit(registers)?).for_each(|_| add_gap(f));
+    block_numbered(f, document, blocks.saturating_sub(1))?;
+    for _ in f.inst_count() as u32..document.within_limit(instructions)? {
         let gap = f.emit(UNREACHABLE, &[]);
         f.erase(gap);
     }
@@ -88,12 +85,8 @@ fn add_gap(f: &mut Function) {
     f.set_class(gap, if f.stage == Stage::Generic { Class::NONE } else { Class(0) });
 }
 
-fn within_limit(number: u32) -> Result<u32> {
-    if number < NUMBER_LIMIT { Ok(number) } else { Err(Error::new(format!("the number {number} is too large"))) }
-}
-
-fn block_numbered(f: &mut Function, number: u32) -> Result<Block> {
-    (f.block_count() as u32..=within_limit(number)?).for_each(|_| _ = f.new_block());
+fn block_numbered(f: &mut Function, document: &Document<'_>, number: u32) -> Result<Block> {
+    (f.block_count() as u32..=document.within_limit(number)?).for_each(|_| _ = f.new_block());
     Ok(Block(number))
 }
 
@@ -116,7 +109,7 @@ impl Reader<'_, '_> {
         };
         let mut known = FxHashMap::<String, (Option<Class>, Option<Type>)>::default();
         document.each("registers", |entry| {
-            let name = format!("%{}", within_limit(entry.number("id")?)?);
+            let name = format!("%{}", document.within_limit(entry.number("id")?)?);
             known.insert(name, (class_named(entry.text("class"))?, read_type(entry.text("type"))));
             Ok(())
         })?;
@@ -124,7 +117,7 @@ impl Reader<'_, '_> {
         for statement in listings.iter().flat_map(|listing| &listing.statements) {
             for register in statement.terms.iter().filter_map(Term::register).filter(|term| !term.is_physical()) {
                 match register.name[1..].parse() {
-                    Ok(number) => _ = within_limit(number).map_err(|error| error.at(statement.position))?,
+                    Ok(number) => _ = document.within_limit(number).map_err(|error| error.at(statement.position))?,
                     Err(_) if !known.contains_key(register.name) => named.push(register.name),
                     Err(_) => {}
                 }

@@ -20,7 +20,7 @@ impl Combiner<'_> {
         let twos = i64::from(magnitude.trailing_zeros());
         let wants_remainder = matches!(opcode, G_UREM | G_SREM);
         let quotient = if wants_remainder && !signed && magnitude.is_power_of_two() {
-            return self.rewrite_with(inst, G_AND, value, magnitude as i64 - 1);
+            return self.rewrite_with(inst, G_AND, value, (magnitude - 1) as i64);
         } else if self.is_exact(inst) {
             let shifted = self.f.binary_with(if signed { G_ASHR } else { G_LSHR }, value, twos);
             self.f.binary_with(
