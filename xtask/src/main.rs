@@ -26,6 +26,8 @@ Usage: cargo xtask <task>
   dist            build the crates, the C libraries and the wheel into target/dist, and try each way of installing
   fuzz [ARGUMENT]...
                   run random campaigns against the compiler; --help lists the arguments
+  fuzz-coverage [ARGUMENT]...
+                  the same, and report which rules of selection and combining are not reached
   gpu             run the NVPTX tests on an NVIDIA GPU (sm_90 or later) too, and compare with the simulator
   selfhost        compile tercet with tercet for AArch64, and compare that build's output with the host's;
                   TERCET_RUST may name the prefix of a Rust toolchain that has the AArch64 standard library
@@ -57,6 +59,7 @@ fn dispatch(arguments: &[String]) -> Result<()> {
         Some(("bench-front-ends", [])) => python::bench(),
         Some(("dist", [])) => dist::dist(),
         Some(("fuzz", rest)) => fuzz::fuzz(rest),
+        Some(("fuzz-coverage", rest)) => fuzz::coverage(rest),
         Some(("gpu", [])) => gpu(),
         Some(("selfhost", [])) => selfhost::selfhost(),
         Some(("bench", rest)) => bench::bench(rest),
