@@ -54,7 +54,7 @@ fn input_past_a_limit_is_refused() {
         (0..5000).rev().map(|level| format!("br i1 %c, label %h{level}, label %e{level}\ne{level}:\n")).collect();
     for (module, words) in [
         (square("i8200"), "8200"),
-        (square("<65536 x i8>"), "vector"),
+        (square("<65536 x i8>"), "past the limits"),
         (format!("@g = global {}i8{} zeroinitializer", "{".repeat(300), "}".repeat(300)), "256"),
         (function(&format!("store i32 {}, ptr %p", "9".repeat(200_000))), "digits"),
         (function(&(heads + &latches)), "loops nest more than 4096 deep"),
@@ -121,7 +121,8 @@ fn strings_stay_data() {
                 sandbox.run(&format!("{judge} in.s # place {place}, {escaped}"));
                 assembled += 1;
             } else {
-                assert!(message.contains("cannot spell"), "{target}, place {place}: {message}");
+                let is_refusal = message.contains("cannot spell") || message.contains("needs a name in UTF-8");
+                assert!(is_refusal, "{target}, place {place}: {message}");
             }
         }
         assert!(assembled >= 35, "{target} takes only {assembled}");

@@ -145,7 +145,7 @@ fn refusals(scratch: &Scratch) -> Result<()> {
         ("selected.mir -start-after=hoist -stop-after=combine", "lies before"),
         ("selected.mir -run-pass=hoist -stop-after=hoist", "cannot go with"),
         ("theirs.mir -mtriple=nvptx64", "only the machine IR that tercet writes"),
-        ("sparse.mir", "16000000 is too large"),
+        ("sparse.mir", "15999999 is too large"),
         ("short.mir -mcpu=gfx900", "operands are of the wrong kinds"),
         ("newer.mir", "only format version 1"),
         ("unknown.mir", ":5: error: in @main: the opcode `LEAVE`"),

@@ -177,7 +177,7 @@ pub(super) fn transfer(f: &Function, inst: Inst, known: impl Fn(Reg) -> Known) -
         G_LSHR => Known::unsigned(amount().map_or(low_bits(length(input(1).possible)), |by| input(1).possible >> by)),
         G_ASHR => Known::signed(input(1).significant.saturating_sub(amount().unwrap_or(0)).max(1)),
         G_UDIV | G_UREM => Known::unsigned(low_bits(length(input(1).possible))),
-        G_CTLZ | G_CTTZ | G_CTPOP => Known::unsigned(2 * u64::from(width(0)) - 1),
+        G_CTLZ | G_CTTZ | G_CTPOP => Known::unsigned(low_bits(length(width(0).into()))),
         G_ZEXT => Known::unsigned(input(1).possible),
         G_SEXT if input(1).possible >> (width(1) - 1) == 0 => input(1),
         G_SEXT => Known::signed(input(1).significant),

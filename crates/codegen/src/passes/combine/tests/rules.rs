@@ -144,7 +144,7 @@ impl Bench {
             self.changed += 1;
             let last = [ones(types[0].bits()), if is_second_used { ones(types[1].bits()) } else { 0 }];
             let noises: &[u64] = if [&before, &after].iter().any(|f| opcodes(f).any(|opcode| opcode == G_ANYEXT)) {
-                &[0, !0]
+                &[0, 2, 4, 6, 8, 10, 12, !0]
             } else {
                 &[0]
             };
