@@ -33,8 +33,7 @@ def test_block(language, code, output, tmp_path):
     for name, folder in stand_ins.items():
         (tmp_path / name).symlink_to(folder)
     (tmp_path / "block").write_text(code.replace("cargo run --example ", f"{BUILD}/examples/"))
-    library = subprocess.check_output(["llvm-config-22", "--libfiles"], text=True).strip()
-    settings = {"TRITON_CACHE_DIR": str(tmp_path), "CACHELEVEL": "0", "PARALLEL": "0", "LLVM_PATH": library}
+    settings = {"TRITON_CACHE_DIR": str(tmp_path), "CACHELEVEL": "0", "PARALLEL": "0"}
     command = ["sh", "-e", "block"] if language == "sh" else [sys.executable, "block"]
     environment = {**os.environ, **settings}
     ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)

@@ -6,7 +6,7 @@ from functools import partial
 from statistics import geometric_mean
 
 import pytest
-from gpu import Gpu, compile_with, run
+from gpu import Gpu, compile_with
 
 import tercet
 
@@ -15,7 +15,6 @@ if "TERCET_TRITON" in os.environ:
 os.environ.setdefault("TRITON_DEFAULT_FP_FUSION", "1")
 # tinygrad reads these on import: no cache in the home folder, no worker processes, and kernels for one thread.
 os.environ.update(DEV="PYTHON", CACHELEVEL="0", CCACHE="0", PARALLEL="0", THREADS="0")
-os.environ.setdefault("LLVM_PATH", run("llvm-config-22", "--libfiles").decode().strip())
 
 
 def pytest_addoption(parser):

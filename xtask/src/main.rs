@@ -9,6 +9,7 @@ mod selfhost;
 mod tools;
 
 use std::process::ExitCode;
+use std::thread;
 
 use anyhow::{Result, bail};
 
@@ -73,17 +74,15 @@ fn dispatch(arguments: &[String]) -> Result<()> {
 }
 
 fn test(arguments: &[String]) -> Result<()> {
-    tools::install_missing(&[
-        tools::FOR_PROGRAMS,
-        tools::FOR_PTX,
-        tools::FOR_CHECKS,
-        tools::FOR_BUILD_SYSTEMS,
-        tools::FOR_FUZZING,
-        tools::FOR_FRONT_ENDS,
-    ])?;
-    run(cargo().args(["fmt", "--all", "--check"]))?;
+    tools::install_missing(&[tools::FOR_LINTS])?;
+    // Installing leaves a core idle, and these checks need none of the other tools.
+    thread::scope(|scope| {
+        let installing = scope.spawn(|| tools::install_missing(tools::FOR_TESTS));
+        run(cargo().args(["fmt", "--all", "--check"]))?;
+        run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
+        installing.join().expect("installing does not panic")
+    })?;
     python::lint()?;
-    run(cargo().args(["clippy", "--workspace", "--all-targets", "--", "--deny", "warnings"]))?;
     let in_rust = run(cargo().args(["test", "--workspace", "--no-fail-fast"]).args(arguments));
     // A filter names tests in Rust.
     in_rust.and(if arguments.is_empty() { python::test(&[python::FRONT_ENDS, python::BINDINGS], &[]) } else { Ok(()) })

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::Result;
 
-use crate::process::{cargo, run, target_folder, workspace};
+use crate::process::{cargo, read, run, target_folder, workspace};
 use crate::tools;
 
 pub const BINDINGS: &str = "tests/bindings";
@@ -39,7 +39,10 @@ fn with_package(built: &Path) -> Result<Command> {
         fs::copy(entry.path(), package.join(entry.file_name()))?;
     }
     fs::hard_link(built.join("libtercet_python.so"), package.join("_native.abi3.so"))?;
-    python(&[built.join("python")])
+    let mut python = python(&[built.join("python")])?;
+    // tinygrad does not look for this version.
+    python.env("LLVM_PATH", read(Command::new("cc").arg("-print-file-name=libLLVM-22.so"))?.trim_end());
+    Ok(python)
 }
 
 pub fn test(folders: &[&str], arguments: &[String]) -> Result<()> {

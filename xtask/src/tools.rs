@@ -53,9 +53,9 @@ pub const FOR_CHECKS: &[Tool] = &[
     tool("FileCheck-22", Debian("llvm-22-tools")),
     tool("ld.lld-22", Debian("lld-22")),
     tool("gdb-multiarch", Debian("gdb-multiarch")),
-    tool("cargo-fmt", Rustup("rustfmt")),
-    tool("cargo-clippy", Rustup("clippy")),
 ];
+
+pub const FOR_LINTS: &[Tool] = &[tool("cargo-fmt", Rustup("rustfmt")), tool("cargo-clippy", Rustup("clippy"))];
 
 /// What drives `tercet-cc` and `tercet-rustc` in their tests.
 pub const FOR_BUILD_SYSTEMS: &[Tool] = &[
@@ -88,6 +88,8 @@ pub const FOR_FRONT_ENDS: &[Tool] = &[
 pub const PYTHON_PACKAGES: &str = "target/tools/front-ends";
 pub const RUFF: &str = "target/tools/ruff";
 pub const MYPY: &str = "target/tools/mypy";
+
+pub const FOR_TESTS: &[&[Tool]] = &[FOR_PROGRAMS, FOR_PTX, FOR_CHECKS, FOR_BUILD_SYSTEMS, FOR_FUZZING, FOR_FRONT_ENDS];
 
 pub const FOR_DIST: &[Tool] =
     &[tool("git", Debian("git")), tool("/usr/share/doc/python3-venv", Debian("python3-venv"))];
