@@ -130,6 +130,7 @@ fn refusals(scratch: &Scratch) -> Result<()> {
     scratch.write("unknown.mir", text.replace("RET_ReallyLR", "LEAVE"))?;
     scratch.write("undefined.mir", text.replace("BL @less", "BL @more"))?;
     scratch.write("theirs.mir", "name: f\nbody: |\n  bb.0:\n")?;
+    scratch.write("bare.mir", text.replacen("RET_ReallyLR", "LOADgot\n    RET_ReallyLR", 1))?;
     scratch.write("circle", "@circle")?;
     scratch.write("sparse.mir", text.replace("numbersUsed: [ ", "numbersUsed: [ 1, 16000000, 1 ]\n#: was: [ "))?;
     let gpu = std::fs::read_to_string(format!("{ROOT}/tests/machine-ir/format-1-gfx900-selected.mir"))?;
@@ -147,6 +148,7 @@ fn refusals(scratch: &Scratch) -> Result<()> {
         ("theirs.mir -mtriple=nvptx64", "only the machine IR that tercet writes"),
         ("sparse.mir", "15999999 is too large"),
         ("short.mir -mcpu=gfx900", "operands are of the wrong kinds"),
+        ("bare.mir", "operands are of the wrong kinds"),
         ("newer.mir", "only format version 1"),
         ("unknown.mir", ":5: error: in @main: the opcode `LEAVE`"),
         ("undefined.mir", "@more is not defined"),

@@ -122,8 +122,14 @@ fn modifier_name(part: u8) -> &'static str {
 /// Fills in what is not decided yet with something that would do, and asks the instruction table.
 fn check(f: &Function, inst: Inst) -> Result<(), String> {
     let opcode = f.opcode(inst);
+    if opcode == pseudo::ASSEMBLY && !matches!(f.operands(inst).last(), Some(Operand::Imm(_))) {
+        return Err("it does not end in the number of a statement".to_owned());
+    }
     if pseudo::is_pseudo(opcode) {
-        return Ok(());
+        return tercet_mir::require_operands(f, inst, pseudo::operand_kinds(opcode));
+    }
+    if f.operands(inst).len() < isa::operand_count(opcode) {
+        return Err("it has too few operands".to_owned());
     }
     let mut numbers = Vec::new();
     for (index, &operand) in f.operands(inst).iter().enumerate().take(isa::operand_count(opcode)) {

@@ -65,6 +65,26 @@ tercet_mir::opcodes! {
     CFI_RESTORED: SIDE_EFFECTS,
 }
 
+/// How the operands start, as [`tercet_mir::require_operands`] spells them.
+pub fn operand_kinds(opcode: Opcode) -> &'static str {
+    match opcode {
+        MOVi32imm | MOVi64imm => "dn",
+        MOVaddr | LOADgot | TLS_LOCAL_EXEC | TLS_INITIAL_EXEC => "dy",
+        LOADliteral => "dyi",
+        TLSDESC_CALLSEQ | TCRETURNdi => "y",
+        TLS_LOCAL_DYNAMIC => "dry",
+        ATOMIC_RMW => "ddrri",
+        CMP_SWAP => "drrr",
+        CMP_SWAP_128 | CASP => "ddrrrrr",
+        RANDOM => "ddi",
+        MOVE_SP => "dr",
+        FRAMEaddr => "dsn",
+        JumpTableDest32 => "drrji",
+        BRindirect | TCRETURNri | CFI_CFA => "r",
+        _ => "",
+    }
+}
+
 pub const fn is_pseudo(opcode: Opcode) -> bool {
     opcode.0 >= FIRST
 }

@@ -4,7 +4,7 @@
 //! They cost nothing there: selection folds most, and the allocator makes the rest where they are used.
 
 use smallvec::SmallVec;
-use tercet_ir::{IntPredicate, Type};
+use tercet_ir::{Flags, IntPredicate, Type};
 use tercet_object::Target;
 
 use crate::generic::*;
@@ -89,6 +89,15 @@ impl Function {
     /// An address plus a constant number of bytes.
     pub fn offset_address(&mut self, address: Reg, offset: i64) -> Reg {
         if offset == 0 { address } else { self.binary_with(G_PTR_ADD, address, offset) }
+    }
+
+    /// The same, from one place in an object to another.
+    pub fn address_within(&mut self, address: Reg, offset: i64) -> Reg {
+        let sum = self.offset_address(address, offset);
+        if offset != 0 {
+            self.set_flags(self.defining_inst(sum), Flags::INBOUNDS);
+        }
+        sum
     }
 
     pub fn jump(&mut self, target: Block) {

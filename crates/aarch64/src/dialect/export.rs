@@ -41,7 +41,7 @@ fn export(e: &mut Export<'_>, probes: bool) {
     let operands = f.operands(e.inst);
     let class = |index: usize| operands.get(index)?.as_virtual().map(|operand| f.class(operand.reg));
     // The low bits have an opcode of their own.
-    let tests_low_bit = matches!(opcode, TBZX | TBNZX) && operands[1].imm() < 32;
+    let tests_low_bit = matches!(opcode, TBZX | TBNZX) && matches!(operands[1], Operand::Imm(..32));
     let is_float_zero = opcode == MOVID
         && operands[1] == Operand::Imm(0)
         && operands[0].defined().is_some_and(|reg| matches!(f.ty(reg), Type::FLOAT | Type::DOUBLE));

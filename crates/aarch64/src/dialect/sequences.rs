@@ -64,7 +64,8 @@ fn text_of(f: &Function, inst: Inst) -> Option<String> {
         INLINEASM => String::new(),
         // LLVM's own instruction is taken to change the flags.
         MRS => {
-            let field = |at: i32, bits: i32| f.operand(inst, 1).imm() >> at & ((1 << bits) - 1);
+            let Operand::Imm(register) = f.operand(inst, 1) else { return None };
+            let field = |at: i32, bits: i32| register >> at & ((1 << bits) - 1);
             format!("mrs $0, s{}_{}_c{}_c{}_{}", field(14, 2), field(11, 3), field(7, 4), field(3, 4), field(0, 3))
         }
         ASSEMBLY => statement(f.statements.get(f.operands(inst).last()?.imm() as usize)?)?,
@@ -100,7 +101,8 @@ fn statement(template: &str) -> Option<String> {
 /// The loops that emission makes.
 fn atomic(f: &Function, inst: Inst) -> Option<String> {
     let memory = f.memory(inst)?;
-    let (ordering, size) = (memory.access.ordering, ["b", "h"].get(memory.bytes as usize - 1).unwrap_or(&""));
+    let (ordering, size) =
+        (memory.access.ordering, ["b", "h"].get((memory.bytes as usize).wrapping_sub(1)).unwrap_or(&""));
     let (a, l) = (if ordering.acquires() { "a" } else { "" }, if ordering.releases() { "l" } else { "" });
     let [old, new, value] =
         [0, 1, 3].map(|index| format!("${{{index}:{}}}", if memory.bytes == 8 { 'x' } else { 'w' }));

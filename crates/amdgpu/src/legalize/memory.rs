@@ -35,6 +35,17 @@ pub fn base_and_offset(f: &Function, mut address: Reg) -> (Reg, i64) {
     (address, offset)
 }
 
+/// Whether the way from `base` to `address` is of constant steps, each of which promises to.
+pub fn stays_in_object(f: &Function, base: Reg, mut address: Reg) -> bool {
+    while address != base {
+        match f.with_constant(address, G_PTR_ADD) {
+            Some((start, _)) if f.flags(f.defining_inst(address)).contains(Flags::INBOUNDS) => address = start,
+            _ => return false,
+        }
+    }
+    true
+}
+
 /// The most bytes that one instruction can reach at this alignment.
 pub fn widest_access(subtarget: &Subtarget, memory: Memory) -> u32 {
     let (align, generation) = (1 << memory.access.align.min(4), subtarget.generation());
@@ -238,7 +249,8 @@ impl Lowering<'_, '_> {
                 let (ty, value) = (f.ty(f.reg(inst, 0)), f.reg(inst, 2));
                 let old = load_in_pieces(f, ty, address, memory, 4, Flags::empty());
                 let new = if opcode == G_ATOMICRMW {
-                    updated_value(f, RmwOp::ALL[f.operand(inst, 3).imm() as usize], old, value).unwrap_or(value)
+                    let updated = updated_value(f, RmwOp::ALL[f.operand(inst, 3).imm() as usize], old, value);
+                    updated.map_or_else(|| unsupported("this atomicrmw operation on private memory"), Ok)?
                 } else {
                     let is_expected = f.compare(IntPredicate::Eq, old, value);
                     f.select(is_expected, f.reg(inst, 3), old)
@@ -292,7 +304,7 @@ pub fn from_word(f: &mut Function, ty: Type, word: Reg) -> Reg {
 fn load_in_pieces(f: &mut Function, ty: Type, address: Reg, memory: Memory, step: u32, flags: Flags) -> Reg {
     let mut words = [Reg::NONE; 2];
     for offset in (0..memory.bytes).step_by(step as usize) {
-        let at = f.offset_address(address, offset.into());
+        let at = f.address_within(address, offset.into());
         let (piece, word) = (f.load(Type::I32, at, memory.part(offset, step)), &mut words[offset as usize / 4]);
         f.set_flags(f.defining_inst(piece), flags);
         *word = if offset % 4 == 0 {
@@ -309,7 +321,7 @@ fn store_in_pieces(f: &mut Function, value: Reg, address: Reg, memory: Memory, s
     let words = to_words(f, value);
     for offset in (0..memory.bytes).step_by(step as usize) {
         let (at, piece) = (
-            f.offset_address(address, offset.into()),
+            f.address_within(address, offset.into()),
             f.binary_with(G_LSHR, words[offset as usize / 4], (8 * (offset % 4)).into()),
         );
         let store = f.store(piece, at, memory.part(offset, step));

@@ -15,7 +15,7 @@ use tercet_mir::generic::*;
 use tercet_mir::{Class, Function, Inst, Memory, Opcode, Operand, Reg, ops};
 
 use crate::instruction::{Operands, push_modifiers};
-use crate::legalize::memory::{base_and_offset, widest_access};
+use crate::legalize::memory::{base_and_offset, stays_in_object, widest_access};
 use crate::machine::{DIVERGENT, UNIFORM};
 use crate::pseudo::{G_EFFECT, G_READ};
 use crate::space;
@@ -179,7 +179,10 @@ impl Vectorizer<'_> {
     fn prepare(&mut self, run: &[Access]) -> (Reg, Access) {
         let (first, kept, base) = (run[0], Access::place_of(run), run[0].kind.base.reg());
         self.f.insert_before(kept.inst);
-        let address = self.f.offset_address(base, first.offset);
+        let address = match stays_in_object(self.f, base, self.f.reg(first.inst, 1)) {
+            true => self.f.address_within(base, first.offset),
+            false => self.f.offset_address(base, first.offset),
+        };
         let bytes = (run[run.len() - 1].end() - first.offset) as u32;
         (
             self.like(address, self.f.class(base)),

@@ -10,7 +10,7 @@ use super::Selector;
 use super::values::{Src, Value, ZERO};
 use crate::abi::inputs;
 use crate::instruction::Operands;
-use crate::legalize::memory::base_and_offset;
+use crate::legalize::memory::{base_and_offset, stays_in_object};
 use crate::machine::{SCRATCH_RESOURCE, STACK_POINTER};
 use crate::passes::frame;
 use crate::pseudo::{SI_PC_ADD_REL_OFFSET, THROUGH_GOT};
@@ -126,11 +126,7 @@ impl Selector<'_> {
             _ if space == space::FLAT || generation < Generation::Gfx9 => {
                 let (mut base, mut offset) = self.with_offset(address, Format::Flat);
                 // The register alone says which space is meant, so it must point into the object.
-                if self
-                    .f
-                    .produced_by(base, G_PTR_ADD)
-                    .is_some_and(|sum| !self.f.flags(sum).contains(tercet_ir::Flags::INBOUNDS))
-                {
+                if !stays_in_object(self.f, base, address) {
                     (base, offset) = (address, 0);
                 }
                 Address::new(Format::Flat, Addressing::Fixed, Some(self.register(true, base)), &[], offset)

@@ -205,10 +205,10 @@ impl Selector<'_> {
         (!self.all_scalar(&sources)).then(|| self.vector(V_BFI_B32, &sources))
     }
 
-    /// `high << 1 << (31 - n) | low >> n`, which is how translation spells a funnel shift by an unknown amount.
+    /// `low >> n | high << 1 << (31 - n)`, which is how translation spells a funnel shift by an unknown amount.
     fn funnel_shift(&mut self, inst: Inst) -> Option<Src> {
         let f = &*self.f;
-        let (upper, lower) = (f.produced_by(f.reg(inst, 1), G_SHL)?, f.produced_by(f.reg(inst, 2), G_LSHR)?);
+        let (lower, upper) = (f.produced_by(f.reg(inst, 1), G_LSHR)?, f.produced_by(f.reg(inst, 2), G_SHL)?);
         let ((high, _), amount) =
             (f.with_constant(f.reg(upper, 1), G_SHL).filter(|once| once.1 == 1)?, f.reg(lower, 2));
         let rest = f.produced_by(f.reg(upper, 2), G_SUB)?;

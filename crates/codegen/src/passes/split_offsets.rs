@@ -52,6 +52,7 @@ fn split(f: &mut Function, inst: Inst) {
     if offset != 0 && (-LIMIT..LIMIT).contains(&offset) {
         let (shared, offset) = (f.binary(G_PTR_ADD, inner, rest), f.constant(f.ty(base), offset));
         f.replace(inst, G_PTR_ADD, ops![f.operand(inst, 0), shared, offset]);
+        f.set_flags(inst, f.flags(inst) - Flags::INBOUNDS);
     }
     [base, index, rest].into_iter().for_each(|reg| f.erase_if_dead(reg));
 }

@@ -93,7 +93,7 @@ impl Translator<'_> {
 
     /// The address and the description of some bytes at an offset.
     pub(super) fn piece(&mut self, address: Reg, memory: Memory, offset: u64, bytes: u32) -> (Reg, Memory) {
-        (self.f.offset_address(address, offset as i64), memory.part(offset as u32, bytes))
+        (self.f.address_within(address, offset as i64), memory.part(offset as u32, bytes))
     }
 
     /// Loads a value of any type.
@@ -284,7 +284,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn element_address(&mut self, inst: &Inst, source: Type, operands: &[Value]) -> Result<Reg> {
-        let mut address = self.access_address(operands[0])?;
+        let base = self.access_address(operands[0])?;
+        let mut address = base;
         let bits = self.f.ty(address).bits();
         let offset = self.walk_indices(source, &operands[1..], |t, index, stride| {
             let (index_bits, parts) = (t.scope.type_of(index).bits(), t.parts(index)?);
@@ -299,7 +300,9 @@ impl Translator<'_> {
             t.f.set_flags(t.f.defining_inst(address), inst.flags);
             Ok(())
         })?;
-        Ok(self.f.offset_address(address, offset))
+        // The constant is added last, so after a variable index the way may lead outside the object.
+        let is_within = inst.flags.contains(Flags::INBOUNDS) && address == base;
+        Ok(if is_within { self.f.address_within(address, offset) } else { self.f.offset_address(address, offset) })
     }
 
     /// A `getelementptr` that gives a vector of pointers.

@@ -37,7 +37,10 @@ impl Builder<'_> {
                 if self.rng.bool() { self.binary(operation, x, &other) } else { self.binary(operation, &other, x) }
             }
             12..15 => self.choose(x),
-            15 => self.branch(x),
+            15 => {
+                let condition = self.condition(x, 2);
+                self.branch(x, &condition)
+            }
             16 => self.load_indexed(x),
             17 => self.store_indexed(x),
             18 => self.high_product(x),
@@ -159,8 +162,8 @@ impl Builder<'_> {
         self.binary(operation, &chosen, &other)
     }
 
-    fn branch(&mut self, x: &Value) -> Value {
-        let (condition, skipped) = (self.condition(x, 2), self.arm(x));
+    pub fn branch(&mut self, x: &Value, condition: &Value) -> Value {
+        let skipped = self.arm(x);
         let (from, side, join, live) =
             (self.f.block.clone(), self.fresh("side"), self.fresh("join"), self.f.live.len());
         let (yes, no) = if self.rng.bool() { (&side, &join) } else { (&join, &side) };

@@ -294,9 +294,12 @@ impl Builder<'_> {
             Target::Nvptx => self.pick(&["", "syncscope(\"block\") ", "syncscope(\"device\") "]),
             Target::Amdgpu => self.pick(&["", "syncscope(\"workgroup\") ", "syncscope(\"agent\") "]),
         };
+        let scope = if self.one_in(8) { "syncscope(\"singlethread\") " } else { scope };
         let ordering = self.pick(&["monotonic", "monotonic", "acquire", "release", "acq_rel", "seq_cst"]);
         let (area, wide) = (self.any_area(true), if self.subject.is_gpu() { 32 } else { 128 });
-        if area.is_private && self.subject.is_gpu() {
+        // PTX has no atomics on local memory, and what is private may be there.
+        let is_for_all = self.subject.target == Target::Nvptx || self.subject.is_gpu() && !self.one_in(3);
+        if area.is_private && is_for_all {
             return self.count_together(ordering);
         }
         let floats = [float(32), float(64), float(16), float(16).times(2), BFLOAT, BFLOAT.times(2)];
@@ -315,7 +318,7 @@ impl Builder<'_> {
         } else {
             self.pick(if ty.bits > 64 { &OPERATIONS[..11] } else { OPERATIONS })
         };
-        let old = match self.rng.u32(..if ty.kind == Kind::Integer { 8 } else { 4 }) {
+        let old = match self.rng.u32(..if ty.kind == Kind::Integer { 8 } else { 6 }) {
             4 => self.emit(ty, format!("load atomic {ty}, {address} {scope}acquire, {tail}")),
             5 => {
                 return self

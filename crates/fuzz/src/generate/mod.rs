@@ -7,6 +7,7 @@ mod float;
 mod idioms;
 mod integer;
 mod memory;
+mod rare_idioms;
 mod rows;
 mod ssa;
 mod statements;
@@ -42,7 +43,8 @@ pub const FAMILIES: &[Family] = &[
     family("floats", 8, true, |b| chain(b, Type::any_float)),
     family("integer-vectors", 7, true, |b| chain(b, Type::any_integer_vector)),
     family("float-vectors", 5, true, |b| chain(b, Type::any_float_vector)),
-    family("idioms", 20, true, idioms::case),
+    family("idioms", 17, true, idioms::case),
+    family("rare-idioms", 3, true, rare_idioms::case),
     family("vector-idioms", 8, true, vector_idioms::case),
     family("structured", 20, false, statements::structured),
     family("graphs", 8, false, statements::graph),

@@ -150,7 +150,12 @@ impl Combiner<'_> {
             }
             (inner_opcode, inner) if inner_opcode == opcode && self.f.has_one_use(left) => {
                 match self.f.constant_value(self.f.reg(inner, 2)) {
-                    Some(first) => self.rewrite_with(inst, opcode, self.f.reg(inner, 1), first.wrapping_add(constant)),
+                    Some(first) => {
+                        let kept = self.f.flags(inst) & self.f.flags(inner) & Flags::INBOUNDS;
+                        self.rewrite_with(inst, opcode, self.f.reg(inner, 1), first.wrapping_add(constant));
+                        self.f.set_flags(inst, kept);
+                        Outcome::Changed
+                    }
                     None => Outcome::Nothing,
                 }
             }

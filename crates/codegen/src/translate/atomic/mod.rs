@@ -58,7 +58,18 @@ pub fn updated_value(f: &mut Function, operation: RmwOp, old: Reg, value: Reg) -
         RmwOp::UDecWrap => {
             let less = f.binary_with(G_ADD, old, -1);
             // Zero wraps to the largest number, which is never below the limit.
-            return Some(f.binary(G_UMIN, less, value));
+            return updated_value(f, RmwOp::UMin, less, value);
+        }
+        // Not every target has these at 64 bits.
+        RmwOp::Max | RmwOp::Min | RmwOp::UMax | RmwOp::UMin if f.ty(old) == Type::I64 => {
+            let predicate = match operation {
+                RmwOp::Max => IntPredicate::Sgt,
+                RmwOp::Min => IntPredicate::Slt,
+                RmwOp::UMax => IntPredicate::Ugt,
+                _ => IntPredicate::Ult,
+            };
+            let stays = f.compare(predicate, old, value);
+            return Some(f.select(stays, old, value));
         }
         RmwOp::UIncWrap | RmwOp::USubCond | RmwOp::USubSat => {
             let (reached, zero) = (f.compare(IntPredicate::Uge, old, value), f.constant(f.ty(old), 0));
