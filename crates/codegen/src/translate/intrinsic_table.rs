@@ -197,7 +197,7 @@ pub(super) fn shared_intrinsic(name: &str) -> Option<(Intrinsic, &'static str)> 
         "vector.partial.reduce.add" | "experimental.vector.partial.reduce.add" => (PartialSums, "II?"),
         "vector.partial.reduce.fadd" => (PartialSums, "FF?"),
         "eh.typeid.for" => (TypeId, "ip"),
-        "is.fpclass" => (IsFpClass, "jFc"),
+        "is.fpclass" => (IsFpClass, "mFc"),
         "lround" | "llround" => (RoundToInt(G_INTRINSIC_ROUND), "jF"),
         "lrint" | "llrint" => (RoundToInt(G_FRINT), "jF"),
         "fptosi.sat" => (SaturatingToInt { signed: true }, "jF"),
