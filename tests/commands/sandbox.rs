@@ -48,7 +48,7 @@ impl Sandbox {
         shell.envs([("PATH", &*path), ("ROOT", ROOT), ("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu"), ("TERM", "xterm")]);
         shell.env("TMPDIR", self.0.path().join("tmp")).env("TERCET_CLANG", "clang-22");
         let builds = ["CARGO_MAKEFLAGS", "MAKEFLAGS", "MFLAGS", "CARGO_TARGET_DIR", "RUSTFLAGS", "LD_LIBRARY_PATH"];
-        for name in builds.into_iter().chain(["NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE"]) {
+        for name in builds.into_iter().chain(["CARGO_PROFILE_DEV_DEBUG", "NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE"]) {
             shell.env_remove(name);
         }
         shell

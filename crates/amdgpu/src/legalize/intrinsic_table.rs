@@ -201,7 +201,7 @@ const SHARED: &[(&str, &str, Kind)] = &[
     ("log2", "FF", Math(M::Log2)), ("log", "FF", Math(M::Log)), ("log10", "FF", Math(M::Log10)),
     ("sin", "FF", Math(M::Sin)), ("cos", "FF", Math(M::Cos)), ("pow", "FFF", Math(M::Pow)),
     ("powi", "FFi", Math(M::PowInt)), ("ldexp", "FFj", Math(M::Ldexp)), ("frexp", "?F", Math(M::Frexp)),
-    ("canonicalize", "FF", Math(M::Canonicalize)), ("is.fpclass", "jFc", Math(M::Class)),
+    ("canonicalize", "FF", Math(M::Canonicalize)), ("is.fpclass", "mFc", Math(M::Class)),
     ("fptosi.sat", "jF", Math(M::Saturate { signed: true })), ("fptoui.sat", "jF", Math(M::Saturate { signed: false })),
     ("ptrmask", "TTi", PointerMask), ("stacksave", "p", Stack), ("stackrestore", "vp", Stack),
     ("prefetch", "vpccc", Ignored), ("ubsantrap", "vc", Trap),
