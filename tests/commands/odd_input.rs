@@ -57,6 +57,7 @@ fn input_past_a_limit_is_refused() {
         (square("<65536 x i8>"), "past the limits"),
         (format!("@g = global {}i8{} zeroinitializer", "{".repeat(300), "}".repeat(300)), "256"),
         (function(&format!("store i32 {}, ptr %p", "9".repeat(200_000))), "digits"),
+        (function(&format!("call void %p({}i8 0)", "i8192 1, ".repeat(513))), "more than 65536 registers"),
         (function(&(heads + &latches)), "loops nest more than 4096 deep"),
     ] {
         sandbox.write("in.ll", module);

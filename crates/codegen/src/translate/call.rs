@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 use tercet_ir::{
-    Call, CallingConvention, ConstantKind, FunctionFlags, GlobalId, Inst, Op, ParamAttributes, ParamFlags, Result,
-    TailKind, Type, Value, ValueKind,
+    Call, CallingConvention, CompoundKind, ConstantKind, Error, FunctionFlags, GlobalId, Inst, Op, ParamAttributes,
+    ParamFlags, Result, TailKind, Type, Value, ValueKind,
 };
 use tercet_mir::Reg;
 use tercet_mir::generic::G_ZEXT;
@@ -12,6 +12,9 @@ use tercet_object::Target;
 use super::intrinsic_table::{Intrinsic, Known};
 use super::{Parts, Translator, unsupported};
 use crate::target::{CallSite, Callee, Passed};
+
+/// A short call can name thousands of huge integers, and each part costs a store.
+const MOST_ARGUMENT_PARTS: usize = 1 << 16;
 
 impl<'a> Translator<'a> {
     fn call_info(&self, inst: &Inst) -> Option<&'a Call> {
@@ -125,7 +128,14 @@ impl<'a> Translator<'a> {
             Some(id) => Callee::Direct(Target::Symbol(id.0)),
             None => Callee::Indirect(self.address(self.body().operands(inst)[0])?),
         };
+        let is_variadic = |ty| self.types().compound_kind(ty) == Some(CompoundKind::Function { variadic: true });
+        if call.tail == TailKind::MustTail && call.signature != self.signature && is_variadic(self.signature) {
+            return Err(Error::new("a musttail call in a variadic function must have that function's type"));
+        }
         let arguments = self.passed_arguments(inst)?;
+        if arguments.iter().map(|argument| argument.parts.len()).sum::<usize>() > MOST_ARGUMENT_PARTS {
+            return unsupported(format_args!("a call whose arguments fill more than {MOST_ARGUMENT_PARTS} registers"));
+        }
         let returned = arguments.iter().position(|argument| argument.attributes.flags.contains(ParamFlags::RETURNED));
         let same_result = returned.map(|position| self.body().operands(inst)[1 + position]);
         let may_be_tail = call.tail == TailKind::MustTail || self.is_in_tail_position(index, inst, same_result);
