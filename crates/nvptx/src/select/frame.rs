@@ -40,6 +40,13 @@ impl FramePointers {
         f.replace(inst, FRAME_ADDRESS, ops![f.operand(inst, 0), base, offset]);
     }
 
+    /// The address of a `LOCAL_INDEX`, made again at the cursor. ptxas can keep a slot in a register only if it finds
+    /// the address in the block of each access.
+    pub fn address_here(&self, f: &mut Function, inst: Inst) -> Reg {
+        let offset = f.immediate(Self::offset(f, inst));
+        f.build(FRAME_ADDRESS, f.ty(self.local), ops![self.local, offset])
+    }
+
     pub fn define(&self, f: &mut Function, function_number: u32) {
         if !f.is_unused(self.generic) {
             f.insert_in(Block::ENTRY, f.first(Block::ENTRY));

@@ -106,7 +106,7 @@ impl Selector<'_> {
             (G_GLOBAL_VALUE, name) if space != GENERIC && self.space_of(self.f.operand(name, 1)) == Some(space) => {
                 self.f.operand(name, 1)
             }
-
+            (LOCAL_INDEX, slot) => self.frame.address_here(self.f, slot).into(),
             _ => self.in_register(base).into(),
         };
         [base, offset.into()]
