@@ -431,7 +431,14 @@ impl<'a> Translator<'a> {
                 flags
             )?])
         } else {
-            self.integer(opcode, ty.bits(), &inputs[0], &inputs[inputs.len() - 1])
+            let result = self.integer(opcode, ty.bits(), &inputs[0], &inputs[inputs.len() - 1])?;
+            // A quotient that leaves nothing over is a shift and a product.
+            if let (G_UDIV | G_SDIV, &[only]) = (opcode, &result[..])
+                && let Some(division) = self.f.produced_by(only, opcode)
+            {
+                self.f.set_flags(division, flags & Flags::EXACT);
+            }
+            Ok(result)
         }
     }
 
