@@ -31,6 +31,19 @@ fn a_full_disk() {
 }
 
 #[test]
+fn an_object_that_no_memory_holds() {
+    let sandbox = with_large_sources();
+    sandbox.write("zeros.ll", format!("{MODULE}@table = constant [3000000000 x i8] zeroinitializer"));
+    sandbox.fail("ulimit -v 2000000; tercet -filetype=obj zeros.ll -o kept", "in @table: there is not enough memory");
+    for (align, cause) in [(1u64 << 31, "there is not enough memory"), (1 << 32, "the limit for a file is 4 GiB")] {
+        sandbox.write("aligned.ll", format!("@far = addrspace(1) global i32 1, align {align}"));
+        let command = "tercet -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 -filetype=hsaco aligned.ll -o kept";
+        sandbox.fail(&format!("ulimit -v 2000000; {command}"), cause);
+    }
+    assert_eq!(sandbox.run("cat kept"), "earlier");
+}
+
+#[test]
 fn a_closed_pipe() {
     let sandbox = with_large_sources();
     for command in ["tercet -filetype=obj large.ll", "tercet-cc -c large.c"] {

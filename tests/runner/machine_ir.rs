@@ -135,6 +135,8 @@ fn refusals(scratch: &Scratch) -> Result<()> {
     scratch.write("sparse.mir", text.replace("numbersUsed: [ ", "numbersUsed: [ 1, 16000000, 1 ]\n#: was: [ "))?;
     let gpu = std::fs::read_to_string(format!("{ROOT}/tests/machine-ir/format-1-gfx900-selected.mir"))?;
     scratch.write("short.mir", gpu.replacen("SI_RETURN ;", "WAIT\n    SI_RETURN ;", 1))?;
+    scratch.write("part.mir", gpu.replace("EXTRACT_SUBREG %49, 1", "EXTRACT_SUBREG %49, -1"))?;
+    scratch.write("phi.mir", gpu.replace("PHI %62,", "PHI $vgpr2,"))?;
     for (line, wanted) in [
         ("in.ll -stop-after=nothing", "has no pass \"nothing\""),
         ("in.ll -start-after=regalloc", "only machine IR"),
@@ -148,6 +150,8 @@ fn refusals(scratch: &Scratch) -> Result<()> {
         ("theirs.mir -mtriple=nvptx64", "only the machine IR that tercet writes"),
         ("sparse.mir", "15999999 is too large"),
         ("short.mir -mcpu=gfx900", "operands are of the wrong kinds"),
+        ("part.mir -mcpu=gfx900", "operands are of the wrong kinds"),
+        ("phi.mir -mcpu=gfx900", "operands are of the wrong kinds"),
         ("bare.mir", "operands are of the wrong kinds"),
         ("newer.mir", "only format version 1"),
         ("unknown.mir", ":5: error: in @main: the opcode `LEAVE`"),

@@ -365,6 +365,11 @@ impl<'a> Types<'a> {
         self.compound(ty).map(|compound| compound.kind)
     }
 
+    #[inline]
+    pub fn is_variadic(self, signature: Type) -> bool {
+        self.compound_kind(signature) == Some(CompoundKind::Function { variadic: true })
+    }
+
     /// See [`CompoundKind`]. Empty for other types.
     #[inline]
     pub fn members(self, ty: Type) -> &'a [Type] {

@@ -115,10 +115,12 @@ pub fn check_operands(f: &Function, inst: Inst) -> Verdict {
     let (opcode, operands, kinds) = (f.opcode(inst), f.operands(inst), spell_operands(f, inst));
     require_operands(f, inst, operand_kinds(opcode))?;
     let is_paired = !opcode.is_phi() || kinds.get(1..).is_some_and(|inputs| inputs.replace("rb", "").is_empty());
-    let is_virtual = !opcode.is_generic() || operands.iter().all(|operand| operand.as_physical().is_none());
+    let is_virtual =
+        !(opcode.is_generic() || opcode.is_phi()) || operands.iter().all(|operand| operand.as_physical().is_none());
     let is_tuple = match opcode {
         REG_SEQUENCE => kinds.trim_end_matches('r') == "d",
         REG_SPLIT => kinds.trim_start_matches('d') == "r",
+        EXTRACT_SUBREG => u8::try_from(operands[2].imm()).is_ok(),
         _ => true,
     };
     require(is_paired && is_virtual && is_tuple, WRONG_KINDS)?;

@@ -7,6 +7,7 @@ pub mod assembly;
 mod data;
 pub mod dwarf;
 mod elf;
+mod file;
 mod fragment;
 pub mod leb128;
 mod machine;
@@ -14,6 +15,7 @@ mod object;
 mod text;
 
 pub use data::{Data, Reference};
+pub use file::zeroed_file;
 pub use fragment::{Cfi, Fragment, Handlers, Relocation, Target};
 pub use machine::{AARCH64, Machine, Unwinding};
 pub use object::{

@@ -30,9 +30,10 @@ impl<const N: usize> Walk<'_, N> {
             for &operand in self.f.operands(inst) {
                 match operand {
                     Operand::Virtual { role, fixed, reg } => {
-                        has_own = has_own || self.value(reg).kind != Kind::Foreign;
+                        let is_own = self.value(reg).kind != Kind::Foreign;
+                        has_own |= is_own;
                         roles |= role;
-                        constrained |= fixed != PhysReg::NONE;
+                        constrained |= is_own && fixed != PhysReg::NONE;
                     }
                     Operand::Clobbers(_) => constrained = true,
                     _ => {}

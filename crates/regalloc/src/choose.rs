@@ -102,15 +102,19 @@ impl<const N: usize> Walk<'_, N> {
         }
     }
 
-    #[cold]
-    fn make_room(&mut self, reg: Reg, locked: RegSet<N>, busy: RegSet<N>) -> PhysReg {
-        let starts = self.class(reg).starts;
+    /// The place for a value, outside `locked`, whose present holders are needed least.
+    pub fn cheapest_window(&self, reg: Reg, locked: RegSet<N>) -> Option<PhysReg> {
         let cost =
             |at: PhysReg| (self.span(reg, at) & self.occupied).iter().map(|at| self.priority(self.holder(at))).sum();
-        let windows = starts.iter().filter(|&at| !self.span(reg, at).meets(locked));
-        let Some((_, at)) = windows.map(|at| (cost(at), at)).min_by(|a: &(f32, _), b| a.0.total_cmp(&b.0)) else {
+        let windows = self.class(reg).starts.iter().filter(|&at| !self.span(reg, at).meets(locked));
+        windows.map(|at| (cost(at), at)).min_by(|a: &(f32, _), b| a.0.total_cmp(&b.0)).map(|cheapest| cheapest.1)
+    }
+
+    #[cold]
+    fn make_room(&mut self, reg: Reg, locked: RegSet<N>, busy: RegSet<N>) -> PhysReg {
+        let Some(at) = self.cheapest_window(reg, locked) else {
             self.failure = self.failure.or(self.f.cursor().1);
-            return starts.first().unwrap_or(PhysReg(0));
+            return self.class(reg).starts.first().unwrap_or(PhysReg(0));
         };
         let window = self.span(reg, at);
         while let Some(taken) = (window & self.occupied).first() {

@@ -57,11 +57,12 @@ impl<const N: usize> Walk<'_, N> {
         clobbers.wholly |= overwritten | results;
         let kept = unfixed.iter().flat_map(|own| &own.3).filter_map(|source| source.register());
         let busy = kept.fold(arguments, |busy, at| busy | RegSet::one(at));
-        self.rescue(&clobbers, busy);
+        let rescued = self.rescue(&clobbers, busy);
         for (position, role, reg, sources) in unfixed {
             let here = sources[0].register().filter(|&at| !self.span(reg, at).meets(overwritten));
             let free = self.free_starts(reg, busy | arguments);
-            let Some(at) = here.or_else(|| free.prefer(clobbers.wholly).first()) else {
+            let at = here.or_else(|| free.prefer(clobbers.wholly).first());
+            let Some(at) = at.or_else(|| self.evict_for(reg, busy | arguments | rescued)) else {
                 self.failure = Some(inst);
                 return;
             };
@@ -86,9 +87,20 @@ impl<const N: usize> Walk<'_, N> {
         }
     }
 
+    /// Frees registers outside `locked` for a value without any move, since a parallel copy is pending.
+    #[cold]
+    fn evict_for(&mut self, reg: Reg, locked: RegSet<N>) -> Option<PhysReg> {
+        let at = self.cheapest_window(reg, locked)?;
+        while let Some(taken) = (self.span(reg, at) & self.occupied).first() {
+            self.evict(self.holder(taken));
+        }
+        Some(at)
+    }
+
     /// Moves the values that would be overwritten to safe registers outside `busy`, the most needed first, or else
-    /// evicts them.
-    fn rescue(&mut self, clobbers: &Clobbers<N>, busy: RegSet<N>) {
+    /// evicts them. Returns the registers that the pending copy is to fill with them.
+    fn rescue(&mut self, clobbers: &Clobbers<N>, busy: RegSet<N>) -> RegSet<N> {
+        let mut rescued = RegSet::EMPTY;
         let mut threatened = SmallVec::<[(f32, Reg); 8]>::new();
         for at in (self.occupied & (clobbers.wholly | clobbers.partly)).iter() {
             let reg = self.holder(at);
@@ -113,10 +125,12 @@ impl<const N: usize> Walk<'_, N> {
                         self.evict(self.holder(at));
                     }
                     self.relocate(reg, at);
+                    rescued |= self.span(reg, at);
                 }
                 None => self.evict(reg),
             }
         }
+        rescued
     }
 
     /// The register of a value that is much less needed than this one. Values rescued before it are needed more.

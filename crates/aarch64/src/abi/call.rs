@@ -12,7 +12,7 @@ use tercet_object::Target;
 use super::assign::{Assigner, Place, Placed};
 use super::convention::{Convention, SWIFT_ERROR};
 use super::{
-    RESULT_ADDRESS, check_stack, claim_result_address, is_error, is_variadic, own_convention, own_parameters, receive,
+    RESULT_ADDRESS, check_stack, claim_result_address, is_error, own_convention, own_parameters, receive,
     result_places, send, travel_type, variadic,
 };
 use crate::pseudo::{self, modifier};
@@ -52,7 +52,7 @@ pub fn call_routine(
 
 pub fn lower_call(t: &mut Translator<'_>, site: &CallSite<'_>) -> Result<Option<Parts>> {
     let attributes = site.arguments.iter().map(|argument| argument.attributes);
-    let convention = Convention::new(site.convention, attributes, is_variadic(t, site.signature))?;
+    let convention = Convention::new(site.convention, attributes, t.types().is_variadic(site.signature))?;
     let mut call = Call {
         assigner: Assigner { convention, ..Assigner::default() },
         operands: SmallVec::from_slice(&[Operand::Imm(0), Operand::Clobbers(convention.clobbers)]),

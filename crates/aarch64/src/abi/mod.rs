@@ -10,7 +10,7 @@ mod variadic;
 use smallvec::SmallVec;
 use tercet_aarch64_isa::reg::x;
 use tercet_codegen::{Extend, Passed, Translator, unsupported};
-use tercet_ir::{CompoundKind, Flags, ParamAttributes, ParamFlags, Result, Type};
+use tercet_ir::{Flags, ParamAttributes, ParamFlags, Result, Type};
 use tercet_mir::generic::*;
 use tercet_mir::{Memory, Operand, PhysReg, Reg, Slot, SlotKind, ops};
 
@@ -25,16 +25,12 @@ const RESULT_ADDRESS: PhysReg = x(8);
 /// A `swifterror` parameter points to this local, whose contents arrive and leave in a register.
 const ERROR_SLOT: Slot = Slot(0);
 
-fn is_variadic(t: &Translator<'_>, signature: Type) -> bool {
-    t.types().compound_kind(signature) == Some(CompoundKind::Function { variadic: true })
-}
-
 fn own_parameters<'a>(t: &Translator<'a>) -> impl Iterator<Item = ParamAttributes> + use<'a> {
     t.scope.module.parameter_attributes[t.header.parameters.range()].iter().copied()
 }
 
 fn own_convention(t: &Translator<'_>) -> Result<Convention> {
-    Convention::new(t.header.convention, own_parameters(t), is_variadic(t, t.signature))
+    Convention::new(t.header.convention, own_parameters(t), t.types().is_variadic(t.signature))
 }
 
 fn is_error(attributes: ParamAttributes) -> bool {
@@ -117,7 +113,7 @@ pub fn lower_entry(t: &mut Translator<'_>, parameters: &mut [Passed]) -> Result<
         claim_result_address(&assigner)?;
         t.result_address = Some(arrive(t, Type::I64, RESULT_ADDRESS));
     }
-    let is_variadic = is_variadic(t, t.signature);
+    let is_variadic = t.types().is_variadic(t.signature);
     let unnamed: SmallVec<[Reg; 16]> = variadic::unnamed_registers(&assigner)
         .filter(|_| is_variadic)
         .map(|(ty, register)| arrive(t, ty, register))

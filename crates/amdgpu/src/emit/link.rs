@@ -10,6 +10,7 @@ use object::{
 };
 use rustc_hash::FxHashMap;
 use tercet_ir::{Error, Result};
+use tercet_object::zeroed_file;
 
 use super::{ABS64, GOTPCREL32_HI, GOTPCREL32_LO, REL32, REL32_HI, REL32_LO, REL64, link_debug};
 
@@ -184,7 +185,9 @@ impl Linker<'_> {
             // Zeros take no room in the file.
             end = if part == Part::Zeros { end } else { extent.start + extent.size };
         }
-        self.file = vec![0; end.next_multiple_of(8) as usize];
+        let unloaded = self.input.sections().filter(|section| !self.places.contains_key(&section.index().0));
+        let room = PAGE + unloaded.map(|section| section.size() + 64).sum::<u64>();
+        self.file = zeroed_file(end.next_multiple_of(8), room as usize).map_err(Error::new)?;
         for (&index, &(part, offset)) in self.places.iter().filter(|place| place.1.0 != Part::Zeros) {
             let bytes = self
                 .input

@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 use tercet_ir::{
-    Call, CallingConvention, CompoundKind, ConstantKind, Error, FunctionFlags, GlobalId, Inst, Op, ParamAttributes,
-    ParamFlags, Result, TailKind, Type, Value, ValueKind,
+    Call, CallingConvention, ConstantKind, Error, FunctionFlags, GlobalId, Inst, Op, ParamAttributes, ParamFlags,
+    Result, TailKind, Type, Value, ValueKind,
 };
 use tercet_mir::Reg;
 use tercet_mir::generic::G_ZEXT;
@@ -128,8 +128,10 @@ impl<'a> Translator<'a> {
             Some(id) => Callee::Direct(Target::Symbol(id.0)),
             None => Callee::Indirect(self.address(self.body().operands(inst)[0])?),
         };
-        let is_variadic = |ty| self.types().compound_kind(ty) == Some(CompoundKind::Function { variadic: true });
-        if call.tail == TailKind::MustTail && call.signature != self.signature && is_variadic(self.signature) {
+        if call.tail == TailKind::MustTail
+            && call.signature != self.signature
+            && self.types().is_variadic(self.signature)
+        {
             return Err(Error::new("a musttail call in a variadic function must have that function's type"));
         }
         let arguments = self.passed_arguments(inst)?;

@@ -24,6 +24,16 @@ pub(super) fn is_unary(opcode: Opcode) -> bool {
     (G_ABS..=G_BITREVERSE).contains(&opcode)
 }
 
+/// When a minimum or maximum is its first operand.
+pub(super) fn picks_first(opcode: Opcode) -> IntPredicate {
+    match opcode {
+        G_SMIN => IntPredicate::Slt,
+        G_SMAX => IntPredicate::Sgt,
+        G_UMIN => IntPredicate::Ult,
+        _ => IntPredicate::Ugt,
+    }
+}
+
 impl Translator<'_> {
     /// An operation on scalars of `bits` bits. One with a single input takes it twice.
     pub(super) fn integer(&mut self, opcode: Opcode, bits: u32, a: &[Reg], b: &[Reg]) -> Result<Parts> {
@@ -59,14 +69,9 @@ impl Translator<'_> {
                 Ok(smallvec![self.f.binary(G_SUB, a, product)])
             }
             G_SMIN | G_SMAX | G_UMIN | G_UMAX => {
-                let (extend, predicate) = match opcode {
-                    G_SMIN => (Extend::Sign, IntPredicate::Slt),
-                    G_SMAX => (Extend::Sign, IntPredicate::Sgt),
-                    G_UMIN => (Extend::Zero, IntPredicate::Ult),
-                    _ => (Extend::Zero, IntPredicate::Ugt),
-                };
+                let extend = if matches!(opcode, G_SMIN | G_SMAX) { Extend::Sign } else { Extend::Zero };
                 let (a, b) = (self.extend_top(a, bits, extend), self.extend_top(b, bits, extend));
-                let first = self.compare(predicate, self.register_bits(&a), &a, &b);
+                let first = self.compare(picks_first(opcode), self.register_bits(&a), &a, &b);
                 Ok(self.select(first, &a, &b))
             }
             G_ABS => {

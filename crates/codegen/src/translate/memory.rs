@@ -51,10 +51,21 @@ impl Translator<'_> {
     #[inline]
     pub(super) fn address(&mut self, pointer: Value) -> Result<Reg> {
         let (ty, reg) = (self.scope.type_of(pointer), self.reg(pointer)?);
-        if ty != Type::PTR && !(self.rules.has_space)(ty.address_space()) {
-            return unsupported(format_args!("address space {}", ty.address_space()));
+        if ty != Type::PTR {
+            self.check_addressable(ty)?;
         }
         Ok(reg)
+    }
+
+    fn check_addressable(&self, pointer: Type) -> Result<()> {
+        let space = pointer.address_space();
+        if !(self.rules.has_space)(space) {
+            unsupported(format_args!("address space {space}"))
+        } else if self.without_pointers(pointer).bits() > 64 {
+            unsupported(format_args!("using a descriptor of address space {space} as an address"))
+        } else {
+            Ok(())
+        }
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use super::vector::mask_text;
 pub fn case(b: &mut Builder) {
     let bits = b.pick(&[32, 64]);
     let x = b.input(int(bits));
-    let value = match b.rng.u32(..12) {
+    let value = match b.rng.u32(..15) {
         0 => b.exact_quotient(&x),
         1 => b.few_bits_set(&x),
         2 => b.branch_on_shifted_bit(&x),
@@ -17,6 +17,7 @@ pub fn case(b: &mut Builder) {
         7 => b.high_halves_of_sums(),
         8 => b.product_of_halves(),
         9 => b.widen_with_poison(),
+        10..13 => b.bound_beside_an_immediate(&x),
         _ => b.plain_lanes(),
     };
     b.output(&value);
@@ -31,6 +32,16 @@ impl Builder<'_> {
         let small = self.with_number(shift, x, 8);
         let multiple = self.with_number("mul", &small, divisor);
         self.with_number(operation, &multiple, divisor)
+    }
+
+    /// Compares the four numbers around a constant, at or next to the end of what an instruction can hold.
+    fn bound_beside_an_immediate(&mut self, x: &Value) -> Value {
+        let (shifted, end) = (self.rng.i128(1..=4096) << 12, self.pick(&[16, 64, 4096, 1 << 15, 1 << 16, 1 << 31]));
+        let bound = self.pick(&[shifted, end]) * self.pick(&[1, -1]) + self.rng.i128(-1..=1);
+        let step = self.with_number("ashr", x, (x.ty.bits - 2).into());
+        let (near, bound) = (self.with_number("add", &step, bound), self.number(x.ty, bound));
+        let predicate = self.pick(&["ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"]);
+        self.compare(predicate, &near, &bound)
     }
 
     fn few_bits_set(&mut self, x: &Value) -> Value {

@@ -15,7 +15,7 @@ use tercet_ir::{Flags, ParamAttributes, ParamFlags, Result, Type};
 use tercet_mir::{Memory, Operand, SymbolUse};
 use tercet_object::Target;
 
-use super::{Form, Parameter, Place, check_convention, copy, is_variadic, receive, send};
+use super::{Form, Parameter, Place, check_convention, copy, receive, send};
 use crate::legalize::emit_text;
 
 type Forms = SmallVec<[Form; 8]>;
@@ -79,7 +79,7 @@ pub fn lower_call(t: &mut Translator<'_>, call: &CallSite<'_>) -> Result<Option<
     check_convention(call.convention)?;
     let types = t.types();
     let (named, unnamed) = call.arguments.split_at(types.members(call.signature).len().saturating_sub(1));
-    let buffer = is_variadic(types, call.signature).then(|| pack_unnamed(t, unnamed)).transpose()?;
+    let buffer = types.is_variadic(call.signature).then(|| pack_unnamed(t, unnamed)).transpose()?;
     let (callee, declared): (Operand, _) = match call.callee {
         Callee::Direct(target @ Target::Symbol(index)) => {
             let symbol = SymbolUse { target, offset: 0 };

@@ -7,7 +7,7 @@ mod call;
 mod form;
 
 use tercet_codegen::{Extend, Parts, Passed, Translator, unsupported};
-use tercet_ir::{CallingConvention, CompoundKind, Flags, Function as Header, ParamFlags, Result, Type, Types};
+use tercet_ir::{CallingConvention, Flags, Function as Header, ParamFlags, Result, Type};
 use tercet_mir::generic::*;
 use tercet_mir::{Function, Memory, Operand, Reg, ops};
 
@@ -61,10 +61,6 @@ struct Place {
 
 pub fn is_kernel(header: &Header) -> bool {
     header.convention == CallingConvention::PTX_KERNEL
-}
-
-pub fn is_variadic(types: Types<'_>, signature: Type) -> bool {
-    types.compound_kind(signature) == Some(CompoundKind::Function { variadic: true })
 }
 
 fn check_convention(convention: CallingConvention) -> Result<()> {
@@ -123,7 +119,7 @@ pub fn lower_entry(t: &mut Translator<'_>, subtarget: &Subtarget, parameters: &m
     let kernel = is_kernel(t.header);
     if !kernel {
         check_convention(t.header.convention)?;
-    } else if is_variadic(t.types(), t.signature) {
+    } else if t.types().is_variadic(t.signature) {
         return unsupported("a variadic kernel");
     }
     t.f.emit(ENTRY, &[]);
@@ -166,7 +162,7 @@ pub fn lower_entry(t: &mut Translator<'_>, subtarget: &Subtarget, parameters: &m
             _ => receive(t, parameter.ty, form, from)?,
         };
     }
-    if is_variadic(t.types(), t.signature) {
+    if t.types().is_variadic(t.signature) {
         let form = Form::of(t.types(), Type::PTR, Default::default(), false)?;
         let from = Parameter::Formal(parameters.len() as u32).place(t, form);
         t.variadic_state = receive(t, Type::PTR, form, from)?;

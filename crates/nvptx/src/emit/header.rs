@@ -52,7 +52,7 @@ pub fn prototype(module: &Module<'_>, target: &Nvptx, id: GlobalId, named: Globa
     out.extend([name, "("]);
     let named =
         members[1..].iter().copied().zip(module.parameter_attributes[header.parameters.range()].iter().copied());
-    let unnamed = abi::is_variadic(types, global.ty).then_some((Type::PTR, Default::default()));
+    let unnamed = types.is_variadic(global.ty).then_some((Type::PTR, Default::default()));
     for (index, (ty, attributes)) in named.chain(unnamed).enumerate() {
         out.push_str(if index == 0 { "\n\t" } else { ",\n\t" });
         let (form, name) = (Form::of(types, ty, attributes, kernel)?, format_args!("{name}_param_{index}"));

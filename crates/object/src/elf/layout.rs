@@ -1,12 +1,11 @@
 //! Gives everything its offset in a section, and each section its offset in the file.
 
 use super::unwind::UnwindTable;
+use crate::file::{MAX_FILE_SIZE, TOO_LARGE, zeroed_file};
 use crate::{Contents, Definition, Error, Fragment, Object, Section, SectionKind};
 
 pub const FILE_HEADER_SIZE: usize = 64;
 
-/// The file is built in memory.
-const MAX_FILE_SIZE: u64 = 1 << 32;
 const MAX_SECTION_SIZE: u64 = 1 << 62;
 
 static UNWIND_SECTION: Section = Section::new(b".eh_frame", SectionKind::Bits, Section::ALLOCATE);
@@ -103,7 +102,7 @@ impl<'a> Layout<'a> {
 
     /// `stored` counts the bytes that the file must hold.
     fn place(&mut self, symbol: u32, contents: Contents<'a>, stored: &mut u64) -> Result<Placed<'a>, Error> {
-        let too_large = || Error::new(symbol, "the object would be too large (the limit for a file is 4 GiB)");
+        let too_large = || Error::new(symbol, TOO_LARGE);
         match (self.object.symbol(symbol).definition, contents) {
             (Definition::Code { section, align, pool_section }, Contents::Code(fragment)) => {
                 let size = fragment.code.len() as u64;
@@ -157,15 +156,20 @@ impl<'a> Layout<'a> {
     }
 
     /// The file as far as the end of the sections' contents, with room for the tables.
-    pub fn copy(&self, contents: &[(u32, Contents<'_>)]) -> Vec<u8> {
+    pub fn copy(&self, contents: &[(u32, Contents<'_>)]) -> Result<Vec<u8>, Error> {
         let relocations = contents.iter().map(|(_, contents)| match contents {
             Contents::Code(fragment) => fragment.relocations.len() + 1,
             Contents::Data(data) => data.references.len(),
         });
         let tables = 24 * relocations.sum::<usize>() + 256 * self.parts.len() + 96 * self.symbols.len() + 1024;
-        // Zeroed memory comes untouched from the system, so long gaps cost nothing here.
-        let mut file = vec![0; self.contents_end + tables];
-        file.truncate(self.contents_end);
+        let end = |&symbol: &u32| {
+            let placed = &self.symbols[symbol as usize];
+            let stored =
+                placed.place.filter(|place| self.parts[place.part as usize].section.kind != SectionKind::Zeros);
+            stored.map(|place| place.offset + placed.size)
+        };
+        let furthest = || contents.iter().map(|content| content.0).max_by_key(end).unwrap_or(u32::MAX);
+        let mut file = zeroed_file(self.contents_end as u64, tables).map_err(|cause| Error::new(furthest(), cause))?;
         let mut put = |place: Option<Place>, offset: u64, bytes: &[u8]| {
             if let Some(place) = place {
                 file[self.file_offset(place) + offset as usize..][..bytes.len()].copy_from_slice(bytes);
@@ -185,6 +189,6 @@ impl<'a> Layout<'a> {
             (size % 4..size).step_by(4).for_each(|offset| put(Some(place), offset, &self.object.machine.no_op));
         }
         put(Some(Place { part: self.unwind_part, offset: 0 }), 0, &self.unwind.bytes);
-        file
+        Ok(file)
     }
 }

@@ -12,7 +12,7 @@ impl Object<'_> {
     /// `contents` has each symbol that is defined as code or data once, in the order of the output.
     pub fn write_elf(&self, contents: &[(u32, Contents<'_>)]) -> Result<Vec<u8>, Error> {
         let layout = layout::Layout::new(self, contents)?;
-        let mut file = layout.copy(contents);
+        let mut file = layout.copy(contents)?;
         let relocations = relocate::relocate(&layout, contents, &mut file)?;
         tables::append(&layout, relocations, &mut file);
         Ok(file)

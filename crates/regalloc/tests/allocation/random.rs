@@ -40,7 +40,7 @@ impl Generator {
         let (class, narrow) = (self.any_class(), self.classes[self.below(3)]);
         let (same, other) = (self.pick(class), self.pick(narrow));
         let result = fresh(&mut self.f, class);
-        match (self.below(8), class) {
+        match (self.below(9), class) {
             (0, _) => self.emit(
                 WORK,
                 ops![Operand::with_role(result, Role::DEF | Role::TIED), Operand::with_role(same, Role::TIED), other],
@@ -67,6 +67,11 @@ impl Generator {
             (5, SCALAR | VECTOR) => {
                 let number = self.below(3) as u32 + 8 * u32::from(class.0);
                 self.emit(NUMBER, ops![Operand::def(result), number]);
+            }
+            // Unlike a call, this frees no register for its inputs.
+            (6, _) => {
+                let carry = Operand::fixed_def(fresh(&mut self.f, SCALAR), PhysReg(1));
+                self.emit(WORK, ops![Operand::def(result), carry, same, other]);
             }
             _ => self.emit(WORK, ops![Operand::def(result), same, other]),
         }

@@ -8,6 +8,7 @@ use tercet_ir::{Access, Flags, Inst, IntPredicate, Op, Ordering, Result, RmwOp, 
 use tercet_mir::generic::*;
 use tercet_mir::{Function, Memory, MemoryBase, Opcode, Reg, ops};
 
+use super::integer::picks_first;
 use super::{Extend, Parts, Translator, unsupported};
 use crate::Atomic;
 
@@ -62,13 +63,7 @@ pub fn updated_value(f: &mut Function, operation: RmwOp, old: Reg, value: Reg) -
         }
         // Not every target has these at 64 bits.
         RmwOp::Max | RmwOp::Min | RmwOp::UMax | RmwOp::UMin if f.ty(old) == Type::I64 => {
-            let predicate = match operation {
-                RmwOp::Max => IntPredicate::Sgt,
-                RmwOp::Min => IntPredicate::Slt,
-                RmwOp::UMax => IntPredicate::Ugt,
-                _ => IntPredicate::Ult,
-            };
-            let stays = f.compare(predicate, old, value);
+            let stays = f.compare(picks_first(integer_opcode(operation)?), old, value);
             return Some(f.select(stays, old, value));
         }
         RmwOp::UIncWrap | RmwOp::USubCond | RmwOp::USubSat => {
