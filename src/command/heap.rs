@@ -1,8 +1,9 @@
 //! The command's allocator: blocks whose sizes are powers of two, cut from one range of huge pages.
 //!
 //! A compile is short, and touches most of its memory for the first time. With `malloc`, page faults are a
-//! good part of its time; one huge page costs as much as forty small ones. Blocks are never joined or given back,
-//! so the range is bounded, and the system's allocator serves what does not fit.
+//! good part of its time; one huge page costs as much as seventy small ones. So the range starts with small pages, which
+//! a large input skips. Blocks are never joined or given back, so the range is bounded, and the system's allocator
+//! serves what does not fit.
 
 #![allow(unsafe_code)]
 
@@ -14,6 +15,10 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
 const HUGE_PAGE: usize = 2 << 20;
 const RANGE: usize = 128 << 20;
+/// The start of the range has small pages.
+const SMALL_PAGES: usize = HUGE_PAGE / 2;
+/// Up to this size, an input seldom touches enough memory to be worth a huge page.
+const SMALL_INPUT: u64 = 20 << 10;
 /// The size and the alignment of the smallest block.
 const SMALLEST: usize = 16;
 /// A larger block is a mapping of its own, which grows without being copied.
@@ -57,17 +62,24 @@ fn is_mapping(size: usize, align: usize) -> bool {
     size > LARGEST && align <= SMALLEST
 }
 
-/// Zeros in huge pages, or null.
+/// Zeros, or null.
 fn map(size: usize) -> *mut u8 {
-    let (size, access) = (size.next_multiple_of(HUGE_PAGE), libc::PROT_READ | libc::PROT_WRITE);
-    // SAFETY: a new anonymous mapping overlaps nothing, and the advice changes only how it is backed.
-    unsafe {
-        let mapping = or_null(libc::mmap(null_mut(), size, access, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS, -1, 0));
-        if !mapping.is_null() {
-            libc::madvise(mapping.cast(), size, libc::MADV_HUGEPAGE);
-        }
-        mapping
+    let (access, kind) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+    // SAFETY: a new anonymous mapping overlaps nothing.
+    or_null(unsafe { libc::mmap(null_mut(), size, access, kind, -1, 0) })
+}
+
+fn in_huge_pages(mapping: *mut u8, size: usize) -> *mut u8 {
+    if !mapping.is_null() {
+        // SAFETY: the advice changes only how memory is backed.
+        unsafe { libc::madvise(mapping.cast(), size, libc::MADV_HUGEPAGE) };
     }
+    mapping
+}
+
+fn map_huge_pages(size: usize) -> *mut u8 {
+    let size = size.next_multiple_of(HUGE_PAGE);
+    in_huge_pages(map(size), size)
 }
 
 fn or_null(mapping: *mut libc::c_void) -> *mut u8 {
@@ -77,8 +89,16 @@ fn or_null(mapping: *mut libc::c_void) -> *mut u8 {
 fn map_range() {
     let mapping = map(RANGE + HUGE_PAGE);
     if !mapping.is_null() {
-        START.store(mapping.map_addr(|address| address.next_multiple_of(HUGE_PAGE)), Relaxed);
+        let huge = mapping.map_addr(|address| (address + SMALL_PAGES).next_multiple_of(HUGE_PAGE));
+        START.store(in_huge_pages(huge, RANGE - SMALL_PAGES).wrapping_sub(SMALL_PAGES), Relaxed);
         TAKEN.store(0, Relaxed);
+    }
+}
+
+/// Says how much input is about to be compiled.
+pub fn expect_input(bytes: u64) {
+    if bytes > SMALL_INPUT && TAKEN.fetch_max(SMALL_PAGES, Relaxed) < SMALL_PAGES {
+        SHELVES.with(|shelves| shelves.piece.set((null_mut(), 0)));
     }
 }
 
@@ -120,7 +140,7 @@ unsafe impl GlobalAlloc for Heap {
         match layout.size() {
             _ if layout.align() > SMALLEST => None,
             ..=LARGEST => SHELVES.with(from_shelves),
-            size => Some(map(size)),
+            size => Some(map_huge_pages(size)),
         }
         .unwrap_or_else(|| unsafe { System.alloc(layout) })
     }

@@ -111,6 +111,8 @@ fn library_at_fault<'a>(invocation: &'a Invocation, message: &'a str) -> Option<
 
 fn read(source: &Path) -> io::Result<Vec<u8>> {
     if source.as_os_str() != STANDARD_STREAM {
+        #[cfg(target_os = "linux")]
+        heap::expect_input(source.metadata().map_or(0, |file| file.len()));
         return fs::read(source);
     }
     let mut input = Vec::new();

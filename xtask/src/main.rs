@@ -32,6 +32,7 @@ Usage: cargo xtask <task>
   gpu             run the NVPTX tests on an NVIDIA GPU (sm_90 or later) too, and compare with the simulator
   selfhost        compile tercet with tercet for AArch64, and compare that build's output with the host's;
                   TERCET_RUST may name the prefix of a Rust toolchain that has the AArch64 standard library
+  hot-functions   trace usual compiles, and write the list of the functions that are linked side by side
   bench-front-ends
                   measure Triton's and tinygrad's whole time for a kernel, with tercet and without
   bench           measure tercet beside llc-22 on real programs, as Markdown tables
@@ -58,6 +59,7 @@ fn dispatch(arguments: &[String]) -> Result<()> {
         Some(("front-ends", rest)) => python::test(&[python::FRONT_ENDS], rest),
         Some(("bindings", rest)) => python::test(&[python::BINDINGS], rest),
         Some(("bench-front-ends", [])) => python::bench(),
+        Some(("hot-functions", [])) => bench::write_hot_functions(),
         Some(("dist", [])) => dist::dist(),
         Some(("fuzz", rest)) => fuzz::fuzz(rest),
         Some(("fuzz-coverage", rest)) => fuzz::coverage(rest),

@@ -91,6 +91,8 @@ pub const MYPY: &str = "target/tools/mypy";
 
 pub const FOR_TESTS: &[&[Tool]] = &[FOR_PROGRAMS, FOR_PTX, FOR_CHECKS, FOR_BUILD_SYSTEMS, FOR_FUZZING, FOR_FRONT_ENDS];
 
+pub const FOR_TRACING: &[Tool] = &[tool("valgrind", Debian("valgrind"))];
+
 pub const FOR_DIST: &[Tool] =
     &[tool("git", Debian("git")), tool("/usr/share/doc/python3-venv", Debian("python3-venv"))];
 

@@ -83,8 +83,12 @@ impl<'a> Context<'a> {
         self.shared.module.global(self.id).function().and_then(|header| target.subtarget(header)).unwrap_or(target)
     }
 
+    /// At -O0, a pass that wants frequencies must ask for them.
     pub fn update_flow(&mut self) {
-        self.flow.compute(&self.f);
+        match self.optimize {
+            true => self.flow.compute(&self.f),
+            false => self.flow.compute_shape(&self.f),
+        }
         self.dominators_stale = true;
     }
 

@@ -122,12 +122,19 @@ impl Function {
         if let Some(&known) = self.constants.get(&key).filter(|&&known| self.is_defined(known)) {
             return known;
         }
-        let (block, before) = self.cursor();
         let inputs = make(self);
-        self.insert_in(Block::ENTRY, self.first(Block::ENTRY));
-        let result = self.build(opcode, ty, &inputs);
-        self.insert_in(block, before);
+        let result = self.unshared_constant(opcode, ty, &inputs);
         self.constants.insert(key, result);
+        result
+    }
+
+    /// A constant that stands with the others, but that [`Self::shared_constant`] does not know.
+    #[inline]
+    pub fn unshared_constant<const N: usize>(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand; N]) -> Reg {
+        let (block, before) = self.cursor();
+        self.insert_in(Block::ENTRY, self.first(Block::ENTRY));
+        let result = self.build(opcode, ty, inputs);
+        self.insert_in(block, before);
         result
     }
 

@@ -38,11 +38,33 @@ pub struct Flow {
     pub(crate) scratch: Vec<u32>,
     pub(crate) side_entries: Vec<(Block, u32)>,
     pub(crate) exits: Vec<(Block, f32)>,
+    lacks_frequencies: bool,
 }
 
 impl Flow {
     /// Computes the edges, the order, the loops and the frequencies.
     pub fn compute(&mut self, f: &Function) {
+        self.find_shape(f);
+        self.need_frequencies();
+    }
+
+    /// The same, but leaves the probabilities and the frequencies to [`Self::need_frequencies`].
+    pub fn compute_shape(&mut self, f: &Function) {
+        self.find_shape(f);
+        if !self.loops.is_empty() {
+            self.list_predecessors();
+        }
+    }
+
+    pub fn need_frequencies(&mut self) {
+        if std::mem::take(&mut self.lacks_frequencies) {
+            self.estimate_frequencies();
+            self.list_predecessors();
+        }
+    }
+
+    /// Loops may leave the predecessors out of order.
+    fn find_shape(&mut self, f: &Function) {
         let unreached = Node {
             successors: (0, 0),
             predecessors: (0, 0),
@@ -56,8 +78,7 @@ impl Flow {
         self.count_predecessors();
         self.list_predecessors();
         self.find_loops();
-        self.estimate_frequencies();
-        self.list_predecessors();
+        self.lacks_frequencies = true;
     }
 
     /// A depth-first search that lists the edges and the targets of those that close a cycle.

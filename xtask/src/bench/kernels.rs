@@ -17,7 +17,7 @@ pub struct Gpu {
     pub name: &'static str,
     title: &'static str,
     clang_flags: &'static [&'static str],
-    llc_flags: &'static [&'static str],
+    pub llc_flags: &'static [&'static str],
     /// The file with the machine code of a compiler's output.
     machine_code: fn(&Path) -> Result<PathBuf>,
     listing: fn(&Path, &str) -> Result<Vec<Line>>,
@@ -64,6 +64,12 @@ fn prepare(gpu: &Gpu) -> Result<(PathBuf, [PathBuf; 2])> {
         .args(["--offload-device-only", "-nogpuinc", "-nogpulib", "-O3", "-w", "-c", "-emit-llvm", "-o"])
         .args([&module, &own_file("kernels.cu")]))?;
     Ok((module, outputs))
+}
+
+pub fn as_text(gpu: &Gpu) -> Result<PathBuf> {
+    let module = prepare(gpu)?.0;
+    run(Command::new("llvm-dis-22").arg(&module))?;
+    Ok(module.with_extension("ll"))
 }
 
 /// The kernels whose code exceeds llc's by most.

@@ -4,6 +4,7 @@ mod chart;
 mod hottest;
 mod kernels;
 mod latency;
+mod layout;
 mod listing;
 mod measure;
 mod programs;
@@ -16,6 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::process::{cargo, run, workspace};
 use crate::tools;
+pub use layout::write_hot_functions;
 use measure::{Cost, Quality};
 use programs::{PROGRAMS, Program};
 
@@ -47,14 +49,7 @@ struct Row {
 pub fn bench(arguments: &[String]) -> Result<()> {
     let settings = Settings::parse(arguments)?;
     tools::install_missing(&[tools::FOR_PROGRAMS])?;
-    let tercet = match settings.compiler {
-        Some(path) => path,
-        None => {
-            run(cargo().args(["build", "--release", "--bin", "tercet", "--target-dir", "target"]))?;
-            workspace().join("target/release/tercet")
-        }
-    };
-    let compilers = [tercet, REFERENCE.into()];
+    let compilers = [settings.compiler.map_or_else(build_compiler, Ok)?, REFERENCE.into()];
     if settings.hottest {
         for program in settings.programs {
             print!("{}", hottest::tables(program, &compilers)?);
@@ -88,6 +83,11 @@ pub fn bench(arguments: &[String]) -> Result<()> {
     }
     print!("{tables}");
     Ok(())
+}
+
+fn build_compiler() -> Result<PathBuf> {
+    run(cargo().args(["build", "--release", "--bin", "tercet", "--target-dir", "target"]))?;
+    Ok(workspace().join("target/release/tercet"))
 }
 
 impl Settings {

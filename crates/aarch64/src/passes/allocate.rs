@@ -53,6 +53,7 @@ pub fn allocate(cx: &mut Context<'_>, allocators: &mut Allocators) -> Result<()>
         true => allocators.quick.run(&mut cx.f, &cx.flow, &registers),
         false => {
             cx.limit_loop_nesting()?;
+            cx.flow.need_frequencies();
             allocators.thorough.run(&mut cx.f, &cx.flow, shrinks.then_some(&cx.dominators), &registers)
         }
     };

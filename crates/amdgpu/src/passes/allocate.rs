@@ -79,6 +79,7 @@ fn run<const N: usize>(
         registers.starve(&cx.f, spare);
     }
     let (checker, blocks) = (cx.shared.settings.verify.then(|| Checker::new(&cx.f, &registers)), cx.f.block_count());
+    cx.flow.need_frequencies();
     if let Err(OutOfRegisters(inst)) = allocator.run(&mut cx.f, &cx.flow, None, &registers) {
         return Err(cx.blame(inst, Error::new("an instruction needs more registers than there are")));
     }

@@ -168,6 +168,9 @@ impl<'r, 'a, S> Runner<'r, 'a, S> {
 
     fn call(&mut self, optimized: bool, place: usize) -> Result<()> {
         let pipeline = self.course.pipeline;
+        if optimized {
+            self.cx.flow.need_frequencies();
+        }
         (if optimized { pipeline.optimized } else { pipeline.quick }[place].run)(self.cx, self.state)
     }
 

@@ -61,7 +61,7 @@ impl Translator<'_> {
         let space = pointer.address_space();
         if !(self.rules.has_space)(space) {
             unsupported(format_args!("address space {space}"))
-        } else if self.without_pointers(pointer).bits() > 64 {
+        } else if self.without_pointers(pointer).element_bits() > 64 {
             unsupported(format_args!("using a descriptor of address space {space} as an address"))
         } else {
             Ok(())
@@ -359,7 +359,11 @@ impl Translator<'_> {
         // An object that needs more alignment than the stack has gets room to find it in.
         let slack = alignment.saturating_sub(stack_alignment);
         let slot = self.f.frame.add(SlotKind::Local, bytes.max(1) + slack, align.min(self.rules.stack_align));
-        let address = self.f.slot_address(self.stack_pointer_type(), slot, 0);
+        let address = match self.optimize {
+            true => self.f.slot_address(self.stack_pointer_type(), slot, 0),
+            // No pass will make this address again, and there is one for each variable.
+            false => self.f.unshared_constant(G_FRAME_INDEX, self.stack_pointer_type(), ops![slot, 0]),
+        };
         if slack == 0 {
             return address;
         }

@@ -87,6 +87,15 @@ impl QuickAllocator {
             location: PhysReg::NONE,
             hint: PhysReg::NONE,
         }));
+        // Operands that are no longer in use do no harm to a hint, and this spares a walk over the instructions.
+        for operand in f.all_operands().iter().rev() {
+            if let Operand::Virtual { role, fixed, reg } = *operand
+                && fixed != PhysReg::NONE
+                && !role.contains(Role::DEF)
+            {
+                self.values[reg.index()].hint = fixed;
+            }
+        }
         let mut next = f.first(Block::ENTRY);
         while let Some(inst) = next.filter(|&inst| f.opcode(inst) != ENTRY && f.is(inst, Properties::CONSTANT)) {
             next = f.next(inst);
@@ -133,7 +142,6 @@ fn lower_phis(f: &mut Function, flow: &Flow, block: Block) {
 
 impl Walk<'_> {
     fn block(&mut self, block: Block) {
-        self.note_hints(block);
         let mut next = self.f.first(block);
         while let Some(inst) = next {
             (next, self.inst) = (self.f.next(inst), inst);
@@ -164,15 +172,6 @@ impl Walk<'_> {
             self.dirty.iter().for_each(|at| self.store(at));
         }
         self.release(self.occupied);
-    }
-
-    fn note_hints(&mut self, block: Block) {
-        for inst in self.f.insts_backward(block).filter(|&inst| self.f.is(inst, Properties::CALL | Properties::RETURN))
-        {
-            for operand in self.f.operands(inst).iter().filter_map(|operand| operand.as_virtual()) {
-                self.values[operand.reg.index()].hint = operand.fixed;
-            }
-        }
     }
 
     #[inline]
