@@ -4,6 +4,7 @@
 use tercet_mir::{Flow, Function, PhysReg, Reg, Slot};
 
 use crate::liveness::{Action, Kind, Liveness};
+use crate::ranges::Ranges;
 
 /// Two groups that both have more segments than this stay apart, which bounds the work.
 const LARGEST_JOIN: usize = 4096;
@@ -28,7 +29,7 @@ pub(crate) struct Affinity {
     /// For each leader, an index into `groups`; others get one when they first need it.
     index: Vec<u32>,
     groups: Vec<Group>,
-    ranges: Vec<Vec<(u32, u32)>>,
+    ranges: Vec<Ranges>,
     wishes: Vec<(f32, Reg, Reg)>,
 }
 
@@ -102,11 +103,10 @@ impl Affinity {
 
     fn start_groups(&mut self, live: &Liveness, flow: &Flow) {
         if self.ranges.len() < live.segment_lists.len() {
-            self.ranges.resize_with(live.segment_lists.len(), Vec::new);
+            self.ranges.resize_with(live.segment_lists.len(), Ranges::default);
         }
         for (index, &(reg, start, end)) in live.segment_lists.iter().enumerate() {
-            self.ranges[index].clear();
-            self.ranges[index].extend_from_slice(&live.segments[start as usize..end as usize]);
+            self.ranges[index].set(&live.segments[start as usize..end as usize]);
             let group = self.group(live, reg);
             let definition = &live.events[group.start as usize];
             let is_phi =
@@ -125,20 +125,8 @@ impl Affinity {
         }
         let indices = [large, small].map(|reg| self.index[reg.index()] as usize);
         let Ok([kept, added]) = self.ranges.get_disjoint_mut(indices) else { return };
-        let overlaps = |&(start, end): &(u32, u32)| {
-            kept.get(kept.partition_point(|other| other.1 <= start)).is_some_and(|other| other.0 < end)
-        };
-        if added.len() > LARGEST_JOIN || added.iter().any(overlaps) {
+        if added.len() > LARGEST_JOIN || !kept.join(added) {
             return;
-        }
-        for &(start, end) in added.iter() {
-            let at = kept.partition_point(|other| other.0 < start);
-            match (at > 0 && kept[at - 1].1 == start, kept.get(at).is_some_and(|next| next.0 == end)) {
-                (true, true) => kept[at - 1].1 = kept.remove(at).1,
-                (true, false) => kept[at - 1].1 = end,
-                (false, true) => kept[at].0 = start,
-                (false, false) => kept.insert(at, (start, end)),
-            }
         }
         live.values[small.index()].leader = large;
         let other = self.groups[indices[1]];

@@ -27,10 +27,14 @@ impl<const N: usize> Walk<'_, N> {
             }
             self.f.insert_before(inst);
             let (mut roles, mut constrained, mut has_own) = (Role::empty(), opcode == ENTRY, false);
+            let mut fetches_late = false;
             for &operand in self.f.operands(inst) {
                 match operand {
                     Operand::Virtual { role, fixed, reg } => {
                         let is_own = self.value(reg).kind != Kind::Foreign;
+                        let is_absent = || self.value(self.value(reg).alias).location == PhysReg::NONE;
+                        // Only the larger register files have tuples after other inputs.
+                        fetches_late |= N > 1 && has_own && is_own && !role.contains(Role::DEF) && is_absent();
                         has_own |= is_own;
                         roles |= role;
                         constrained |= is_own && fixed != PhysReg::NONE;
@@ -46,8 +50,12 @@ impl<const N: usize> Walk<'_, N> {
             } else if matches!(opcode, REG_SEQUENCE | REG_SPLIT) {
                 self.assign_tuple_copy(inst);
             } else if roles.intersects(Role::TIED | Role::EARLY_CLOBBER) {
+                self.make_way(inst);
                 self.assign_overlapping(inst);
             } else {
+                if fetches_late {
+                    self.make_way(inst);
+                }
                 let (inputs, dying) = self.assign_inputs(inst);
                 self.release_at(dying);
                 self.assign_results(inst, RegSet::EMPTY, inputs);
@@ -116,16 +124,22 @@ impl<const N: usize> Walk<'_, N> {
     }
 
     /// Reloads or makes a value, unless it is a constant that a register still holds.
-    fn fetch(&mut self, reg: Reg, locked: RegSet<N>) -> PhysReg {
+    pub fn fetch(&mut self, reg: Reg, locked: RegSet<N>) -> PhysReg {
         if let Some(at) = self.location_for_use(reg) {
             return at;
         }
         let at = self.choose(reg, locked, RegSet::EMPTY);
+        self.load_into(reg, at);
+        at
+    }
+
+    /// Reloads or makes a value in free registers.
+    #[inline]
+    pub fn load_into(&mut self, reg: Reg, at: PhysReg) {
         self.plan_load(reg, at);
         self.emit_copy();
         self.place(reg, at, true);
         self.a.cached_since[usize::from(at.0)] = self.flow.position(self.block);
-        at
     }
 
     /// Where a value can be read now. For a lazy constant, this keeps edges from overwriting it on the way here.

@@ -28,7 +28,7 @@ fn all(f: &Function, opcode: Opcode) -> Vec<Inst> {
 fn random_functions_pass_the_checker_at_any_budget() {
     let mut spills = 0;
     for seed in 0..1500 {
-        let (scalars, vectors) = [(4, 12), (6, 16), (12, 40)][seed as usize % 3];
+        let (scalars, vectors) = [(4, 12), (6, 16), (12, 40), (4, 10)][seed as usize % 4];
         let (mut f, registers) = (random::Generator::function(seed, random::WITH_TUPLES), registers(scalars, vectors));
         tercet_mir::verify(&f).unwrap();
         let checker = allocate(&mut f, &registers).unwrap_or_else(|error| panic!("seed {seed}: {error:?}"));
