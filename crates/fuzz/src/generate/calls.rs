@@ -58,8 +58,8 @@ impl Builder<'_> {
     fn passed_type(&mut self) -> Type {
         match self.rng.u32(..12) {
             0 => {
-                let draw =
-                    self.pick(&[Type::any_integer, Type::any_float, Type::any_integer_vector, Type::any_float_vector]);
+                let draws = [Type::any_integer, Type::any_float, Type::any_integer_vector, Type::any_float_vector];
+                let draw = self.pick(&draws);
                 self.any_type(draw)
             }
             1..5 => self.common_type(),

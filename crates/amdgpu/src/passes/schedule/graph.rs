@@ -102,10 +102,8 @@ impl Graph {
                 .filter_map(|operand| operand.as_virtual())
                 .filter(|own| !own.role.contains(Role::DEF))
             {
-                if let (number, maker, _) = self.known[own.reg.index()]
-                    && number == self.number
-                    && maker != NONE
-                {
+                let (number, maker, _) = self.known[own.reg.index()];
+                if number == self.number && maker != NONE {
                     self.follow(maker, self.nodes[maker as usize].latency);
                 }
                 let value = self.value(lives, lives.owner(own.reg));
