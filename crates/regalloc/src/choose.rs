@@ -159,6 +159,7 @@ impl<const N: usize> Walk<'_, N> {
 
     /// Takes a live value out of its register. Its store goes at the cursor.
     pub fn evict(&mut self, reg: Reg) {
+        assert!(self.value(reg).location != PhysReg::NONE, "only a value in a register is evicted");
         if !self.clean.contains(self.value(reg).location) {
             self.store_here(reg);
         }

@@ -111,6 +111,10 @@ impl<const N: usize> Walk<'_, N> {
         }
         threatened.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         for (priority, reg) in threatened {
+            // A narrower value has taken over its register, which the call keeps in part.
+            if self.value(reg).location == PhysReg::NONE {
+                continue;
+            }
             let unsafe_or_busy = clobbers.of(&self.class(reg).info) | busy;
             let free = self.free_starts(reg, unsafe_or_busy);
             let value = self.value(reg);

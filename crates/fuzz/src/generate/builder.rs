@@ -51,6 +51,8 @@ pub struct Style {
     pub risks_poison: bool,
     /// Whether the threads of a block meet, so that what starts uniform must stay so.
     pub meets: bool,
+    /// Whether every branch claims to go one way nearly always, which leads the allocator to its rarer choices.
+    pub is_lopsided: bool,
     /// Those that every function has.
     pub attributes: String,
 }

@@ -81,6 +81,7 @@ impl Family {
         b.style.space = u8::from(subject.is_gpu() && !(subject.has_flat_pointers() && b.one_in(4)));
         b.style.risks_poison = self.is_short && b.one_in(if self.name.starts_with("float") { 2 } else { 4 });
         b.style.uniform_quarters = if self.is_short && subject.is_gpu() { b.pick(&[0, 0, 2, 4]) } else { 0 };
+        b.style.is_lopsided = !self.is_short && b.one_in(3);
         b.style.attributes = attributes(&mut b, few_registers);
         (self.write)(&mut b);
         b.line("ret void".into());

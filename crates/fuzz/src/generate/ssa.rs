@@ -41,8 +41,11 @@ impl Builder<'_> {
 
     pub fn fork(&mut self, condition: &Value, yes: &str, no: &str) {
         let weights = self.pick(&["1, i32 2000", "2000, i32 1"]);
-        let profile =
-            if self.one_in(6) { format!(", !prof !{{!\"branch_weights\", i32 {weights}}}") } else { String::new() };
+        let profile = if self.style.is_lopsided || self.one_in(6) {
+            format!(", !prof !{{!\"branch_weights\", i32 {weights}}}")
+        } else {
+            String::new()
+        };
         self.leave(format!("br {condition}, label %{yes}, label %{no}{profile}"), &[yes, no]);
     }
 

@@ -47,9 +47,10 @@ pub fn graph(b: &mut Builder) {
 /// More live values than a processor has registers.
 pub fn crowded(b: &mut Builder) {
     let count = b.pick(&[20, 32, 48]);
-    match b.rng.u32(..4) {
+    match b.rng.u32(..5) {
         0 => b.declare(count, |b| b.pick(&[int(32), int(64), int(64), int(1)])),
         1 => b.declare(count / 2, |b| b.pick(TUPLES)),
+        2 => b.declare(count, |b| b.pick(&[float(64), float(32), int(64).times(2), float(32).times(4)])),
         _ => b.declare(count, Builder::common_type),
     }
     b.run(16);
@@ -90,7 +91,21 @@ impl Builder<'_> {
         while self.budget > 0 {
             self.statements(0);
         }
+        if self.style.is_lopsided {
+            self.leave_seldom();
+        }
         self.output_variables();
+    }
+
+    /// An early return that few rows take, whatever its weights say. So the variables may seem to be seldom needed.
+    fn leave_seldom(&mut self) {
+        let (word, [early, rest], live) = (self.word(), [(); 2].map(|()| self.fresh("b")), self.f.live.len());
+        let number = self.number(word.ty, 77);
+        let leaves = self.compare("eq", &word, &number);
+        self.fork(&leaves, &early, &rest);
+        self.enter(&early, live);
+        self.line("ret void".into());
+        self.enter(&rest, live);
     }
 
     pub fn output_variables(&mut self) {

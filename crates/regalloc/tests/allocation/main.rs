@@ -27,9 +27,10 @@ fn all(f: &Function, opcode: Opcode) -> Vec<Inst> {
 #[test]
 fn random_functions_pass_the_checker_at_any_budget() {
     let mut spills = 0;
-    for seed in 0..1500 {
+    for seed in 0..3000 {
+        let classes = if seed / 4 % 2 == 0 { random::WITH_TUPLES } else { random::WITH_WIDE };
         let (scalars, vectors) = [(4, 12), (6, 16), (12, 40), (4, 10)][seed as usize % 4];
-        let (mut f, registers) = (random::Generator::function(seed, random::WITH_TUPLES), registers(scalars, vectors));
+        let (mut f, registers) = (random::Generator::function(seed, classes), registers(scalars, vectors));
         tercet_mir::verify(&f).unwrap();
         let checker = allocate(&mut f, &registers).unwrap_or_else(|error| panic!("seed {seed}: {error:?}"));
         checker.check(&f, &registers).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));

@@ -6,6 +6,7 @@ use tercet_mir::{Block, Class, Dominators, Flow, Function, Operand, PhysReg, Reg
 use crate::toy::*;
 
 pub const WITH_TUPLES: [Class; 4] = [SCALAR, VECTOR, PAIR, QUAD];
+pub const WITH_WIDE: [Class; 4] = [SCALAR, VECTOR, WIDE, VECTOR];
 pub const WITHOUT_TUPLES: [Class; 4] = [SCALAR, VECTOR, VECTOR, VECTOR];
 
 pub struct Generator {
@@ -89,10 +90,10 @@ impl Generator {
             }
             let other = 1 + g.below(blocks - 1) as u32;
             if other != block + 1 {
-                let weight = 1 + g.below(100) as u16;
+                let weight = 1 << g.below(16);
                 g.f.emit(BRANCH, ops![placeholder, Operand::Block { weight, block: Block(other) }]);
             }
-            g.f.emit(JUMP, &[Operand::Block { weight: 50, block: Block(block + 1) }]);
+            g.f.emit(JUMP, &[Operand::Block { weight: 200, block: Block(block + 1) }]);
         }
         g.fill();
         g.f

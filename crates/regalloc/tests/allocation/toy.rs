@@ -19,6 +19,8 @@ pub const SCALAR: Class = Class(0);
 pub const VECTOR: Class = Class(1);
 pub const PAIR: Class = Class(2);
 pub const QUAD: Class = Class(3);
+/// One vector register, of which a call keeps too little.
+pub const WIDE: Class = Class(4);
 pub const FIRST_VECTOR: u16 = 56;
 
 const fn class(name: &'static str, bank: u8, units: u8) -> RegClass {
@@ -28,16 +30,22 @@ const fn class(name: &'static str, bank: u8, units: u8) -> RegClass {
 static MACHINE: Machine = Machine {
     opcodes: &[INFO],
     properties: &PropertyTable::new(&[INFO]),
-    classes: &[class("scalar", 0, 1), class("vector", 1, 1), class("pair", 1, 2), class("quad", 1, 4)],
+    classes: &[
+        class("scalar", 0, 1),
+        class("vector", 1, 1),
+        class("pair", 1, 2),
+        class("quad", 1, 4),
+        RegClass { unit_bytes: 8, ..class("wide", 1, 1) },
+    ],
     clobber_names: &["call"],
     flags_name: "flags",
     register_name: |register, _| format!("r{}", register.0),
     ..Machine::DEFAULT
 };
 
-/// A call overwrites the first four scalar and the first eight vector registers.
+/// A call overwrites the first four scalar and the first eight vector registers, and half of each other one.
 const CLOBBERS: &[Clobbers<2>] =
-    &[Clobbers { wholly: RegSet([15 | 255 << 56, 0]), partly: RegSet::EMPTY, kept_bytes: 4 }];
+    &[Clobbers { wholly: RegSet([15 | 255 << 56, 0]), partly: RegSet([0, u64::MAX]), kept_bytes: 4 }];
 
 /// A budget of zero leaves a bank alone.
 pub fn registers(scalars: u8, vectors: u8) -> Registers<2> {
