@@ -1,6 +1,6 @@
 //! Checks an allocation by running it symbolically. It shares no analysis with the allocator.
 //!
-//! A state says which values each register and slot holds on every path to a point. Moves copy that knowledge, and
+//! A state says which values, and how much of each, a register or a slot holds on every path to a point. Moves copy that knowledge, and
 //! each operand must find its value in the register that it was given.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,31 +22,34 @@ enum Location {
     Anywhere,
 }
 
+/// Names, each with how many of its low bytes are there.
+type Contents = BTreeMap<Name, u8>;
+
+fn narrow(contents: &mut Contents, bytes: u8) {
+    contents.values_mut().for_each(|own| *own = bytes.min(*own));
+}
+
 #[derive(Clone, Default, PartialEq)]
-struct State(BTreeMap<Location, BTreeSet<Name>>);
+struct State(BTreeMap<Location, Contents>);
 
 impl State {
-    fn names(&self, location: Location) -> BTreeSet<Name> {
-        self.0.get(&location).cloned().unwrap_or_default()
-    }
-
-    fn holds(&self, location: Location, name: Name) -> bool {
-        [location, Location::Anywhere].iter().any(|at| self.0.get(at).is_some_and(|names| names.contains(&name)))
+    fn bytes_of(&self, location: Location, name: Name) -> Option<u8> {
+        [location, Location::Anywhere].iter().filter_map(|at| self.0.get(at)?.get(&name).copied()).max()
     }
 
     fn forget(&mut self, stale: impl Fn(Name) -> bool) {
-        self.0.retain(|_, names| {
-            names.retain(|&name| !stale(name));
-            !names.is_empty()
+        self.0.retain(|_, contents| {
+            contents.retain(|&name, _| !stale(name));
+            !contents.is_empty()
         });
     }
 
     fn meet(&self, other: &Self) -> Self {
         let mut both = Self::default();
-        for (one, two) in [(self, other), (other, self)] {
-            for (&location, names) in &one.0 {
-                for &name in names.iter().filter(|&&name| two.holds(location, name)) {
-                    both.0.entry(location).or_default().insert(name);
+        for (&location, contents) in self.0.iter().chain(&other.0) {
+            for &name in contents.keys() {
+                if let Some(bytes) = self.bytes_of(location, name).min(other.bytes_of(location, name)) {
+                    both.0.entry(location).or_default().insert(name, bytes);
                 }
             }
         }
@@ -59,11 +62,9 @@ pub struct Checker {
     operands: Vec<Vec<Operand>>,
     /// For each block, each phi's result and its inputs by predecessor.
     phis: Vec<Vec<(Reg, FxHashMap<Block, Reg>)>>,
-    /// For each register, the name of each unit; `None` where it is undefined.
-    names: Vec<Vec<Option<Name>>>,
+    /// For each register, the name of each unit and the bytes of it that every copy has kept; `None` where it is undefined.
+    names: Vec<Vec<Option<(Name, u8)>>>,
     constants: FxHashMap<(Opcode, Vec<Operand>), Reg>,
-    /// The most bytes that any instruction reads of each name's units.
-    widths: Vec<u8>,
 }
 
 impl Checker {
@@ -75,7 +76,6 @@ impl Checker {
             phis: vec![Vec::new(); f.block_count()],
             names: vec![Vec::new(); f.reg_count()],
             constants: FxHashMap::default(),
-            widths: vec![0; f.reg_count()],
         };
         for inst in flow.order.iter().flat_map(|&block| f.insts(block)) {
             let own = |reg: &Reg| !registers.banks[usize::from(f.class_info(*reg).bank)].allocatable.is_empty();
@@ -91,19 +91,18 @@ impl Checker {
         let inputs: Vec<Reg> = operands.iter().filter_map(|operand| operand.used()).collect();
         let is_copy = matches!(opcode, COPY | SUBREG_TO_REG | REG_SEQUENCE | REG_SPLIT | EXTRACT_SUBREG)
             || opcode.is_phi() && inputs.len() == 1;
-        let copied: Vec<Option<Name>> = inputs.iter().flat_map(|input| self.names[input.index()].clone()).collect();
+        let copied: Vec<_> = inputs.iter().flat_map(|input| self.names[input.index()].clone()).collect();
         let mut copied = copied.into_iter().skip(if opcode == EXTRACT_SUBREG { operands[2].imm() as usize } else { 0 });
         for &result in results {
-            let units = 0..f.class_info(result).units;
-            self.widths[result.index()] = f.class_info(result).unit_bytes;
+            let (units, bytes) = (0..f.class_info(result).units, f.class_info(result).unit_bytes);
             self.names[result.index()] = if is_copy && !inputs.is_empty() {
-                units.map(|_| copied.next().flatten()).collect()
+                units.map(|_| copied.next().flatten().map(|(name, kept)| (name, kept.min(bytes)))).collect()
             } else if opcode == IMPLICIT_DEF {
                 units.map(|_| None).collect()
             } else if f.is(inst, Properties::CONSTANT) {
-                vec![Some((*self.constants.entry((opcode, operands[1..].to_vec())).or_insert(result), 0))]
+                vec![Some(((*self.constants.entry((opcode, operands[1..].to_vec())).or_insert(result), 0), bytes))]
             } else {
-                units.map(|unit| Some((result, unit))).collect()
+                units.map(|unit| Some(((result, unit), bytes))).collect()
             };
             if opcode.is_phi() && !is_copy {
                 let inputs = f.phi_inputs(inst).map(|(input, source)| (source, input)).collect();
@@ -149,12 +148,15 @@ impl Checker {
             after.forget(|name| phis.iter().any(|phi| phi.0 == name.0));
         }
         for (result, inputs) in phis {
-            for (input, unit) in self.names[inputs[&source].index()].iter().zip(0..) {
-                let holding = before.0.iter().filter(|(_, names)| input.is_some_and(|input| names.contains(&input)));
+            let units = self.names[inputs[&source].index()].iter().zip(self.names[result.index()].iter().flatten());
+            for (input, &(own, bytes)) in units {
+                let is_in =
+                    |contents: &Contents, (name, kept): (Name, u8)| contents.get(&name) >= Some(&kept.min(bytes));
+                let holding = before.0.iter().filter(|(_, contents)| input.is_some_and(|input| is_in(contents, input)));
                 for location in
                     holding.map(|(&location, _)| location).chain(input.is_none().then_some(Location::Anywhere))
                 {
-                    after.0.entry(location).or_default().insert((*result, unit));
+                    after.0.entry(location).or_default().insert(own, bytes);
                 }
             }
         }
@@ -180,17 +182,13 @@ impl Checker {
                 opcode => {
                     let constant =
                         self.constants.get(&(opcode, now[1..].to_vec())).ok_or("it is new, and no constant")?;
-                    state.0.insert(register(0), BTreeSet::from([(*constant, 0)]));
+                    state.0.insert(register(0), Contents::from([((*constant, 0), u8::MAX)]));
                     return Ok(());
                 }
             };
-            let mut names = state.names(from);
-            // A narrower move is right only for a narrower copy, which shares its name with the whole.
-            let bytes = now[now.len() - 1].imm();
-            names.retain(|name| {
-                i32::from(self.widths[name.0.index()]) <= bytes || self.is_ever_narrowed(f, *name, bytes)
-            });
-            state.0.insert(to, names);
+            let mut contents = state.0.get(&from).cloned().unwrap_or_default();
+            narrow(&mut contents, now[now.len() - 1].imm() as u8);
+            state.0.insert(to, contents);
             return Ok(());
         };
         self.check_constraints(f, registers, before, now)?;
@@ -202,17 +200,19 @@ impl Checker {
                 .map(move |(&name, unit)| (name, Location::Register(PhysReg(now[index].physical().0 + unit))))
         };
         for index in (0..now.len()).filter(|&index| before[index].used().is_some()) {
-            if units(index).any(|(name, at)| name.is_some_and(|name| !state.holds(at, name))) {
+            if units(index).any(|(name, at)| name.is_some_and(|(name, bytes)| state.bytes_of(at, name) < Some(bytes))) {
                 return Err(format!("operand {index} does not hold %{}", before[index].reg().0));
             }
         }
         for &operand in now {
             if let Operand::Clobbers(index) = operand {
                 let clobbers = &registers.clobbers[usize::from(index)];
-                state.0.retain(|&location, names| {
+                state.0.retain(|&location, contents| {
                     let Location::Register(at) = location else { return true };
-                    names.retain(|name| !clobbers.of(f.class_info(name.0)).contains(at));
-                    !names.is_empty()
+                    if clobbers.partly.contains(at) {
+                        narrow(contents, clobbers.kept_bytes);
+                    }
+                    !clobbers.wholly.contains(at)
                 });
             }
         }
@@ -223,11 +223,6 @@ impl Checker {
             units(index).for_each(|(name, at)| _ = state.0.insert(at, name.into_iter().collect()));
         }
         Ok(())
-    }
-
-    fn is_ever_narrowed(&self, f: &Function, name: Name, bytes: i32) -> bool {
-        let mut copies = (0..self.names.len()).filter(|&index| self.names[index].contains(&Some(name)));
-        copies.any(|index| i32::from(f.class_info(Reg(index as u32)).unit_bytes) <= bytes)
     }
 
     fn check_constraints<const N: usize>(

@@ -15,7 +15,10 @@ pub fn run(session: &Session<'_>, seeds: Range<u64>) -> Result<()> {
     for seed in seeds {
         let (subject, mut rng) = (session.subject(seed), fastrand::Rng::with_seed(seed));
         let flags = [format!("-seed={}", seed as u32), format!("-size={}", 20 << rng.u32(..5))];
-        let text = String::from_utf8(tool::run(&env::temp_dir(), 60, &["llvm-stress-22", &flags[0], &flags[1]])?)?;
+        let mut text = String::from_utf8(tool::run(&env::temp_dir(), 60, &["llvm-stress-22", &flags[0], &flags[1]])?)?;
+        if rng.bool() {
+            text = text.replacen(") {\n", &format!(") \"tercet-spare-registers\"=\"{}\" {{\n", rng.u32(..8)), 1);
+        }
         let mut refusal = None;
         for level in LEVELS {
             match check(subject, level, &text) {
