@@ -131,6 +131,8 @@ fn refusals(scratch: &Scratch) -> Result<()> {
     scratch.write("undefined.mir", text.replace("BL @less", "BL @more"))?;
     scratch.write("theirs.mir", "name: f\nbody: |\n  bb.0:\n")?;
     scratch.write("bare.mir", text.replacen("RET_ReallyLR", "LOADgot\n    RET_ReallyLR", 1))?;
+    let moved = "$x9 = MOVE $x20, 8\n    %999:gpr64 = COPY $x9\n    RET_ReallyLR";
+    scratch.write("moved.mir", text.replacen("RET_ReallyLR", moved, 1))?;
     scratch.write("circle", "@circle")?;
     scratch.write("sparse.mir", text.replace("numbersUsed: [ ", "numbersUsed: [ 1, 16000000, 1 ]\n#: was: [ "))?;
     let gpu = std::fs::read_to_string(format!("{ROOT}/tests/machine-ir/format-1-gfx900-selected.mir"))?;
@@ -152,6 +154,7 @@ fn refusals(scratch: &Scratch) -> Result<()> {
         ("short.mir -mcpu=gfx900", "operands are of the wrong kinds"),
         ("part.mir -mcpu=gfx900", "operands are of the wrong kinds"),
         ("phi.mir -mcpu=gfx900", "operands are of the wrong kinds"),
+        ("moved.mir", "operands are of the wrong kinds"),
         ("bare.mir", "operands are of the wrong kinds"),
         ("newer.mir", "only format version 1"),
         ("unknown.mir", ":5: error: in @main: the opcode `LEAVE`"),

@@ -142,6 +142,9 @@ fn check_instruction(f: &Function, inst: Inst) -> Verdict {
         }
         _ => require(regs.next().is_none() && !opcode.is_phi(), "it was not allocated")?,
     }
+    if matches!(opcode, MOVE | SPILL | RELOAD) {
+        return require(f.operands(inst).iter().all(|operand| operand.as_virtual().is_none()), WRONG_KINDS);
+    }
     if opcode.0 >= Opcode::FIRST_TARGET {
         return (f.machine.check)(f, inst);
     }

@@ -1,6 +1,7 @@
 ; Wide vectors lie in v8 to v15, which a call keeps only in half. A double takes the register of one, which must then be
 ; stored just once.
 ; TARGETS: aarch64
+; FLAGS: -verify-machineinstrs
 ; CALL: sum(2) = 12
 @pair = global <2 x i64> <i64 1, i64 2>
 @number = global double 4.0

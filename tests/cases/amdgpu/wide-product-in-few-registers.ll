@@ -1,5 +1,6 @@
 ; A product that must not overwrite its addend needs a second long run of registers, between which no factor may lie.
 ; TARGETS: gfx942 gfx950
+; FLAGS: -verify-machineinstrs
 ; THREADS: 64
 ; CALL: products() = 43.0
 @addends = addrspace(1) global <16 x float> splat (float 1.0)

@@ -15,10 +15,11 @@ use crate::target::AARCH64;
 use crate::{amdgpu, calls, trial};
 
 /// Our pass after which llc takes over, and the one of its own after which it starts.
-const HANDOVERS: [(&str, &str); 2] = [("instruction-select", "finalize-isel"), ("regalloc", "virtregrewriter")];
+const HANDOVERS: [(&str, &str); 2] =
+    [("instruction-select", "-start-after=finalize-isel"), ("regalloc", "-start-before=virtregrewriter")];
 
 /// On AMDGPU, llc can also add the waits to code that is otherwise finished.
-const LAST_HANDOVER: (&str, &str) = ("block-placement", "si-memory-legalizer");
+const LAST_HANDOVER: (&str, &str) = ("block-placement", "-start-after=si-memory-legalizer");
 
 /// llc's code for these lacks an `s_waitcnt_depctr` that the simulator asks for, across a return or inline assembly.
 const HASTY_IN_LLC: [(&str, &str); 2] = [("amdgpu/math.ll", "gfx1100"), ("amdgpu/rare-operands.ll", "gfx1201")];
@@ -153,7 +154,7 @@ impl TestFile {
             let is_foreign =
                 code.any(|line| line.split(' ').any(|word| NOT_FOR_LLC.iter().any(|name| word.starts_with(name))));
             let mut llc = scratch.tool(&["llc-22", "-verify-machineinstrs", "-filetype=obj", "-o", DIRECT_OBJECT]);
-            llc.args(&flags).args(["-start-after", theirs, "ours.mir"]);
+            llc.args(&flags).args([theirs, "ours.mir"]);
             if is_foreign {
                 ensure!(!llc.finish()?.status.success(), "after {ours}, llc takes what it cannot mean");
                 continue;
@@ -191,7 +192,7 @@ impl TestFile {
                 .args(["-stop-after", ours, "module.ll", "-o", "ours.mir"])
                 .succeed()?;
             let mut llc = scratch.tool(&["llc-22", "-verify-machineinstrs", "-filetype=obj", "-o", DIRECT_OBJECT]);
-            llc.args(&flags).args(["-start-after", theirs, "ours.mir"]);
+            llc.args(&flags).args([theirs, "ours.mir"]);
             let text = String::from_utf8(scratch.read("ours.mir")?)?;
             // llc makes gfx12's cache controls only later, and this pass of its own crashes on them.
             if text.contains("GLOBAL_WB") || text.contains("GLOBAL_INV") {

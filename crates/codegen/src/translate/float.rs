@@ -142,6 +142,10 @@ impl Translator<'_> {
         if from == to {
             return Ok(value);
         }
+        if from.bits() == to.bits() {
+            let float = self.resize_float(value, Type::FLOAT)?;
+            return self.resize_float(float, to);
+        }
         if self.target.supports(opcode, from) && self.target.supports(opcode, to) {
             return Ok(self.f.convert(opcode, to, value));
         }
