@@ -45,6 +45,7 @@ fn allows(kind: Kind, value: i32, operands: &[i32]) -> bool {
     match kind {
         Kind::Register(Class::W | Class::X) | Kind::PostIndex(_) => below(31) || value == ZR_OPERAND,
         Kind::RegisterOrSp(_) => below(31) || value == SP_OPERAND,
+        Kind::Numbered => below(31),
         Kind::Pair(_) => below(31) && value % 2 == 0,
         Kind::Register(_) | Kind::List { .. } => (32..64).contains(&value),
         Kind::Vector { limit, .. } => (32..32 + i32::from(limit)).contains(&value),

@@ -18,6 +18,8 @@ pub enum Kind {
     Register(Class),
     /// A general register or SP.
     RegisterOrSp(Class),
+    /// One of x0 to x30.
+    Numbered,
     /// An even general register and the next one.
     Pair(Class),
     /// One of the first `limit` vector registers. The row's syntax holds the arrangement.

@@ -123,7 +123,7 @@ impl Line<'_> {
                 self.text(b" }")
             }
             Kind::PostIndex(bytes) if value == ZR_OPERAND => self.immediate(bytes),
-            Kind::PostIndex(_) => self.register(Class::X, value),
+            Kind::PostIndex(_) | Kind::Numbered => self.register(Class::X, value),
             Kind::Number { .. } => self.immediate(value),
             Kind::Lane(_) => self.decimal(value),
             Kind::Offset { optional: true, .. } | Kind::LeftShift { .. } | Kind::Shift { .. } if value == 0 => self,

@@ -66,7 +66,7 @@ pub fn operand_class(opcode: Opcode, index: usize) -> Option<OperandClass> {
         Register(class) | RegisterOrSp(class) | Vector { class, .. } => (class, 1),
         Pair(class) => (class, 2),
         List { class, count, .. } => (class, count),
-        PostIndex(_) => (X, 1),
+        PostIndex(_) | Numbered => (X, 1),
         _ => return None,
     };
     Some(OperandClass { class, count, allows_sp: matches!(kind, RegisterOrSp(_)) })

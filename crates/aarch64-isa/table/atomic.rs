@@ -2,12 +2,12 @@
 
 use crate::operands::*;
 
-const READS: &str = "LOADS SIDE_EFFECTS";
-const WRITES: &str = "STORES SIDE_EFFECTS";
-const UPDATES: &str = "LOADS STORES SIDE_EFFECTS";
+pub const READS: &str = "LOADS SIDE_EFFECTS";
+pub const WRITES: &str = "STORES SIDE_EFFECTS";
+pub const UPDATES: &str = "LOADS STORES SIDE_EFFECTS";
 
 /// Each ordering's suffix, with whether it acquires and whether it releases.
-const ORDERINGS: [(&str, (u32, u32)); 4] = [("", (0, 0)), ("A", (1, 0)), ("L", (0, 1)), ("AL", (1, 1))];
+pub const ORDERINGS: [(&str, (u32, u32)); 4] = [("", (0, 0)), ("A", (1, 0)), ("L", (0, 1)), ("AL", (1, 1))];
 
 const OPERATIONS: [(&str, u32); 9] = [
     ("LDADD", 0),

@@ -15,6 +15,7 @@ macro_rules! row {
     };
 }
 
+mod assembly_only;
 mod atomic;
 mod control;
 mod expand;
@@ -37,6 +38,7 @@ fn main() -> io::Result<()> {
     atomic::rows(&mut table);
     float::rows(&mut table);
     simd::rows(&mut table);
+    assembly_only::rows(&mut table);
     let folder = env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?;
     fs::write(Path::new(&folder).join("opcodes.rs"), table.opcodes())?;
     fs::write(Path::new(&folder).join("families.rs"), table.families())?;

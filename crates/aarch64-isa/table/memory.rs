@@ -64,7 +64,7 @@ fn scaled_offset(scale: u8) -> Field {
     field(Kind::Offset { bits: 12, signed: false, scale, optional: true }, 10, 12)
 }
 
-fn byte_offset(optional: bool) -> Field {
+pub fn byte_offset(optional: bool) -> Field {
     field(Kind::Offset { bits: 9, signed: true, scale: 0, optional }, 12, 9)
 }
 

@@ -33,7 +33,11 @@ impl Random {
     fn operand(&mut self, kind: Kind, earlier: &[i32]) -> i32 {
         let (min, max) = match kind {
             Kind::Tied(result) => return earlier[usize::from(result)],
-            Kind::Register(Class::W | Class::X) | Kind::RegisterOrSp(_) | Kind::Pair(_) | Kind::PostIndex(_) => {
+            Kind::Register(Class::W | Class::X)
+            | Kind::RegisterOrSp(_)
+            | Kind::Numbered
+            | Kind::Pair(_)
+            | Kind::PostIndex(_) => {
                 let choices = [31, ZR, 30, 0, earlier.last().copied().unwrap_or(32), self.below(31), self.below(31)];
                 return choices[self.below(7) as usize];
             }
@@ -132,7 +136,7 @@ fn check_words(cases: &[Case], assembler: &str) {
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
-const LLVM_MC: &str = "llvm-mc-22 -triple=aarch64 -mattr=+v8.6a,+fp16fml,+aes,+sha3,+sm4";
+const LLVM_MC: &str = "llvm-mc-22 -triple=aarch64 -mattr=+v8.9a,+fp16fml,+aes,+sha3,+sm4,+mte,+rcpc3,+lse128";
 
 #[test]
 fn llvm_mc_gives_the_same_words() {
@@ -144,7 +148,12 @@ fn gnu_as_gives_the_same_words() {
     let mut cases = cases();
     // GNU as leaves every page distance to the linker.
     cases.retain(|case| case.opcode != op::ADRP || case.operands[1] == 0);
-    check_words(&cases, "aarch64-linux-gnu-as -march=armv8.6-a+fp16+crypto+sha3+sm4");
+    // Before version 2.42, it lacks `rcpc3` and `lse128`.
+    cases.retain(|case| {
+        let is_later = [op::STLURbi..=op::LDAPURqi, op::LDAP1..=op::SWPPAL];
+        !is_later.iter().any(|rows| rows.contains(&case.opcode))
+    });
+    check_words(&cases, "aarch64-linux-gnu-as -march=armv8.8-a+fp16+crypto+sha3+sm4+memtag+cssc");
 }
 
 fn parse(text: &str) -> Result<Vec<u8>, String> {
@@ -162,6 +171,48 @@ fn every_row_parses_back() {
         }
     }
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+/// The text without its numbers, but for those of arrangements.
+fn form_of(line: &str) -> String {
+    let without_number = |word: &str| match word.find(|next: char| next.is_ascii_digit() || next == '-') {
+        _ if word.ends_with("zr") || word.ends_with("sp") => if word.starts_with('w') { "w" } else { "x" }.to_owned(),
+        Some(_) if word.starts_with('v') => format!("v{}", word.trim_start_matches(|next| next != '.')),
+        place => word[..place.unwrap_or(word.len())].to_owned(),
+    };
+    let (mnemonic, operands) = line.split_once('\t').unwrap_or((line, ""));
+    let words: Vec<String> = operands.split([' ', ',', '[', ']', '!']).map(without_number).collect();
+    format!("{mnemonic} {}", words.join(" "))
+}
+
+/// One line of each form is enough, since llvm-mc also prints those whose registers make them unpredictable.
+#[test]
+fn every_form_that_llvm_mc_finds_in_random_words_is_read() {
+    let (folder, mut random) = (tempfile::tempdir().unwrap(), Random(2));
+    let words = (0..300_000).map(|_| (random.below(1 << 16) as u32) << 16 | random.below(1 << 16) as u32);
+    // Most system instructions are for kernels. Those that a process may use are in `spellings.s`.
+    let lines = words.filter(|word| word >> 26 != 0b11_0101).map(|word| format!(".inst {word}\n"));
+    fs::write(folder.path().join("all.s"), lines.collect::<String>()).unwrap();
+    run(folder.path(), &format!("{LLVM_MC} -filetype=obj all.s -o all.o"));
+    let features = LLVM_MC.rsplit(' ').next().unwrap();
+    let flags = "-d --no-show-raw-insn --no-leading-addr --no-print-imm-hex";
+    let listing = run(folder.path(), &format!("llvm-objdump-22 {flags} -{features} all.o"));
+    let mut forms = BTreeMap::<String, Vec<&str>>::new();
+    // Left out are words that are no instruction, branches, and unpredictable write-backs to the zero register.
+    for line in listing.lines().filter(|line| line.starts_with(' ') && !line.contains('<') && !line.contains("zr!")) {
+        let line = line.split("//").next().unwrap().trim();
+        forms.entry(form_of(line)).or_default().push(line);
+    }
+    assert!(forms.len() > 1500, "only {} forms", forms.len());
+    let is_privileged = |form: &str| {
+        let mnemonic = form.split(' ').next().unwrap();
+        let is_block = mnemonic.starts_with("cpy") || mnemonic.starts_with("set");
+        is_block && mnemonic[3..].contains('t') || mnemonic.ends_with("gm") && !is_block
+    };
+    let is_rare_prefetch = |form: &str| ["rprfm", "prfm #", "prfum #"].iter().any(|start| form.starts_with(start));
+    forms.retain(|form, _| !is_privileged(form) && !is_rare_prefetch(form));
+    forms.retain(|_, lines| lines.iter().all(|line| parse(line).is_err()));
+    assert!(forms.is_empty(), "{:#?}", forms.values().map(|lines| lines[0]).collect::<Vec<_>>());
 }
 
 #[test]

@@ -16,6 +16,15 @@ uxtl v0.8h, v1.8b; sxtl2 v0.2d, v1.4s; cmle v0.4s, v1.4s, v2.4s; cmlo d0, d1, d2
 cmeq v0.4s, v1.4s, 0; fcmp s0, #0.0; fcmeq v0.4s, v1.4s, #0; fmov s0, #0.0; fmov d0, -1.5e1; fmov d0, 2; movi v0.2d, 0
 movi v0.4s, 0x12, lsl 8; movi v0.16b, #0xff; ret; isb sy; isb; dmb ishld; dsb sy; dmb 3; ssbb; pssbb; clrex; svc 0
 msr daifset, #2; msr daifclr, 15; msr spsel, 1; msr pan, 1; msr uao, 0; msr dit, 1; msr ssbs, 1; msr tco, 1
+irg x0, sp; cmpp x0, sp; gcspushm x1; gcspopm x2; gcspopm; gcsss1 x3; gcsss2 x4; gcsb dsync; clrbhb; chkfeat x16
+prfm pldslckeep, [x0]; prfm pstslcstrm, [x0]; ldiapp x0, x1, [x2], 16; stilp w0, w1, [sp, -8]!; ldapur w0, [x1]
+dc gva, x3; dc gzva, x3; dc cgvac, x3; dc cgdvac, x3; dc cgvap, x3; dc cgdvap, x3; dc cgvadp, x3; dc cgdvadp, x3
+dc cigvac, x3; dc cigdvac, x3; cfp rctx, x3; dvp rctx, x3; cosp rctx, x3; cpp rctx, x3; bc.ne 1f; 1:
+mrs x0, fpmr; mrs x0, gcspr_el0; mrs x0, por_el0; mrs x0, pmceid0_el0; mrs x0, pmceid1_el0; mrs x0, gmid_el1
+mrs x0, id_aa64pfr2_el1; mrs x0, id_aa64fpfr0_el1; mrs x0, id_aa64isar3_el1; mrs x0, id_aa64mmfr3_el1
+mrs x0, id_aa64mmfr4_el1; mrs x0, id_aa64afr0_el1; mrs x0, id_aa64afr1_el1; mrs x0, id_isar5_el1
+mrs x0, id_isar6_el1; mrs x0, mvfr0_el1; mrs x0, mvfr1_el1; mrs x0, mvfr2_el1; mrs x0, pmevcntr0_el0
+mrs x0, PMEVCNTR30_EL0; mrs x0, pmevtyper13_el0
 mrs x0, S3_3_C4_C2_0; msr TPIDR_EL0, x1; sys #3, c7, c4, #1
 
 back: 1: beq 1b; b.cs 1f; cbz x0, back; tbnz w1, 3, 2f; 1: adr x0, . + 6; 2: ldr x1, 1b /* a comment */ ; b ahead
@@ -35,6 +44,9 @@ back: 1: beq 1b; b.cs 1f; cbz x0, back; tbnz w1, 3, 2f; 1: adr x0, . + 6; 2: ldr
   .endif
 .endm
 pair x1; pair x1, x2; pair second=x3, first=x1; pair x4 x5
+total .req x5; sums .req v3; Other .req total
+add total, total, 1; fadd sums.4s, sums.4s, v1.4s; ldr x0, [other, #8]; ld1 {sums.s}[1], [total]
+.unreq total; total .req w6; add total, total, 1
 .irp number, 1, 2
   mov v\number\().16b, v0.16b
 .endr

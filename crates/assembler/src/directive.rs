@@ -47,6 +47,10 @@ impl Assembler {
             ".purgem" => operands.iter().try_for_each(|name| {
                 self.macros.remove(&name.to_ascii_lowercase()).map(drop).ok_or_else(|| "no such macro".to_owned())
             }),
+            ".unreq" => {
+                operands.iter().for_each(|name| self.register_names.remove(name));
+                Ok(())
+            }
             ".error" | ".err" => Err("the text asks for an error".to_owned()),
             ".ascii" | ".asciz" | ".string" | ".float" | ".single" | ".double" | ".uleb128" | ".sleb128" => {
                 operands.iter().try_for_each(|operand| self.literal(word, operand))

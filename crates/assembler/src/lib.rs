@@ -1,4 +1,5 @@
-//! Assembles inline and module-level assembly in the GNU syntax, apart from the instructions, which a [`Dialect`] reads.
+//! Assembles inline and module-level assembly in the GNU syntax, apart from the instructions, which a [`Dialect`]
+//! reads.
 //!
 //! Internal to tercet, and dependent only on `tercet-object`. Every instruction takes four bytes, so one pass places
 //! all labels. Operands are kept as text, and are read when [`Assembler::finish`] is called.
@@ -7,6 +8,7 @@ mod cursor;
 mod directive;
 mod encode;
 mod expression;
+mod register_names;
 mod section;
 mod source;
 mod symbols;
@@ -15,6 +17,8 @@ mod unwind;
 use rustc_hash::FxHashMap;
 use tercet_object::assembly::{Piece, PieceSection};
 use tercet_object::{Cfi, Machine, Target};
+
+use register_names::RegisterNames;
 
 pub use cursor::{Cursor, split_operands};
 pub use expression::Value;
@@ -58,6 +62,7 @@ pub struct Referring {
 pub struct Definitions {
     macros: FxHashMap<String, source::Macro>,
     constants: Vec<(String, i64)>,
+    register_names: RegisterNames,
 }
 
 #[derive(Clone, Copy)]
@@ -82,6 +87,7 @@ pub struct Assembler {
     pieces: Vec<Piece>,
     symbols: Symbols,
     macros: FxHashMap<String, source::Macro>,
+    register_names: RegisterNames,
     pending: Vec<Pending>,
     /// Constants that wait for the next `.ltorg`, each with its label.
     literals: Vec<(String, Pending)>,
@@ -101,6 +107,7 @@ impl Assembler {
             pieces: vec![Piece { section: first, ..Piece::default() }],
             symbols: Symbols::new(&definitions.constants),
             macros: definitions.macros.clone(),
+            register_names: definitions.register_names.clone(),
             pending: Vec::new(),
             literals: Vec::new(),
             current: [0, 0],
@@ -125,7 +132,11 @@ impl Assembler {
     }
 
     pub fn definitions(&self) -> Definitions {
-        Definitions { macros: self.macros.clone(), constants: self.symbols.constants() }
+        Definitions {
+            macros: self.macros.clone(),
+            constants: self.symbols.constants(),
+            register_names: self.register_names.clone(),
+        }
     }
 
     /// A name for a symbol that is an operand of a statement.
@@ -193,6 +204,7 @@ impl Assembler {
             return Err("an instruction must start at a multiple of four bytes".to_owned());
         }
         self.piece().align = self.piece().align.max(2);
+        let text = &*self.register_names.replaced_in(text);
         let literal =
             text.split_once('=').and_then(|(load, value)| Some((load, value, (self.dialect.literal_size)(load)?)));
         let Some((load, value, size)) = literal else { return self.postpone(Task::Instruction, text, 4) };

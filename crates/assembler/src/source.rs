@@ -116,6 +116,11 @@ impl Assembler {
         } else if let Some(value) = rest.strip_prefix('=') {
             let value = self.symbols.evaluate(value)?;
             self.symbols.assign(name, value)
+        } else if let (directive, register) = head(rest)
+            && directive == ".req"
+        {
+            self.register_names.add(name, register);
+            Ok(())
         } else if word.starts_with('.') {
             self.directive(word, &split_operands(rest))
         } else {

@@ -98,6 +98,7 @@ impl Assembler {
                 self.rule(Cfi::RestoreState);
             }
             ("negate_ra_state" | "window_save", []) => self.rule(Cfi::ToggleSigned),
+            ("signal_frame", []) => self.rule(Cfi::SignalFrame),
             ("escape", _) => {
                 for text in operands {
                     self.symbols.constant(text).map(|byte| self.rule(Cfi::Escape(byte as u8)))?;

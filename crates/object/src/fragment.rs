@@ -55,6 +55,8 @@ pub enum Cfi {
     Escape(u8),
     /// AArch64: the return address is signed from here on if it was not, and the other way round.
     ToggleSigned,
+    /// The caller was interrupted, so its address is no return address. This holds for the whole entry.
+    SignalFrame,
 }
 
 /// The symbols that a function's unwind entry names.

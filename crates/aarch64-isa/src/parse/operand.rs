@@ -136,6 +136,7 @@ impl Matcher<'_> {
     pub(super) fn operand(&mut self, kind: Kind, index: usize) -> Option<i32> {
         match kind {
             Kind::Register(class) | Kind::RegisterOrSp(class) => self.scalar(class),
+            Kind::Numbered => self.scalar(Class::X),
             Kind::Pair(class) => {
                 let first = self.scalar(class)?;
                 self.expect(",")?;

@@ -31,7 +31,9 @@ const TEMPLATES: &[(&str, &[&str])] = &[
     ("fcmle", &["fcmge $0, $2, $1"]), ("fcmlt", &["fcmgt $0, $2, $1"]),
     ("facle", &["facge $0, $2, $1"]), ("faclt", &["facgt $0, $2, $1"]),
     ("ret", &["ret x30"]), ("isb", &["isb 15"]), ("clrex", &["clrex 15"]), ("ssbb", &["dsb 0"]), ("pssbb", &["dsb 4"]),
-    ("sys", &["sys *0, xzr"]), ("prfm", &["prfum *0"]),
+    ("sys", &["sys *0, xzr"]), ("prfm", &["prfum *0"]), ("irg", &["irg *0, xzr"]), ("cmpp", &["subps xzr, *0"]),
+    ("gcspushm", &["sys 3, c7, c7, 0, $0"]), ("gcspopm", &["sysl $0, 3, c7, c7, 1", "sysl xzr, 3, c7, c7, 1"]),
+    ("gcsss1", &["sys 3, c7, c7, 2, $0"]), ("gcsss2", &["sysl $0, 3, c7, c7, 3"]),
 ];
 
 /// The instructions that take a negative immediate as the other's positive one.

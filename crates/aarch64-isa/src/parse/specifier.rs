@@ -58,7 +58,7 @@ pub(super) fn relocation(name: &str, opcode: Opcode, kind: Kind) -> Option<(u32,
     let site = match (opcode, kind) {
         (B, _) => return branch(282),
         (BL, _) => return branch(283),
-        (Bcc | CBZW | CBZX | CBNZW | CBNZX, _) => return branch(280),
+        (Bcc | BCcc | CBZW | CBZX | CBNZW | CBNZX, _) => return branch(280),
         (_, Kind::Label { bits: 14, .. }) => return branch(279),
         (ADRP, _) => Adrp,
         (ADR, _) => Adr,

@@ -161,7 +161,7 @@ fn two_widths(t: &mut Table) {
     }
 }
 
-fn by_lane(t: &mut Table, name: &str, mnemonic: &str, code: u32, result: Shape, s: Shape) {
+pub fn by_lane(t: &mut Table, name: &str, mnemonic: &str, code: u32, result: Shape, s: Shape) {
     // The lane's top bit is `H`. Its other bits lie below bit 22, and for halfwords take one from the register.
     let low_bits = 3 - s.size;
     let lane = field(s.lane_kind(), 22 - low_bits, low_bits).and_bits_from(low_bits, 11, 1);

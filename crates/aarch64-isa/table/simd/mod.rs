@@ -1,6 +1,7 @@
 //! Advanced SIMD: the shapes that its families range over, and how their rows are put together.
 
 mod arithmetic;
+mod assembly_only;
 mod crypto;
 mod extensions;
 mod lanes;
@@ -20,6 +21,7 @@ pub fn rows(t: &mut Table) {
     structure::rows(t);
     crypto::rows(t);
     extensions::rows(t);
+    assembly_only::rows(t);
 }
 
 // A family's code is its `opcode` field with any of these. The first two are the instruction's own bits.
@@ -194,7 +196,7 @@ fn add_row(t: &mut Table, name: &str, mnemonic: &str, bits: u32, is_tied: bool, 
     for (field, suffix) in operands {
         let index = fields.len();
         syntax += &match field.kind {
-            Kind::Lane(_) => format!("[${index}]"),
+            Kind::Lane(_) => format!("[${index}]{suffix}"),
             Kind::LeftShift { .. } | Kind::OnesShift => format!("${index}"),
             _ => format!("{} ${index}{suffix}", if index == 0 { "" } else { "," }),
         };

@@ -28,15 +28,26 @@ pub struct UnwindTable {
     pub functions: Vec<(u64, Place)>,
     /// The same for the fields that lead to symbols.
     pub symbols: Vec<(u64, u32)>,
-    /// Each personality's pointer with whether the B key signs, and the offset of their common entry.
-    common: Vec<((Option<u32>, bool), usize)>,
+    /// With the offset of each one's entry.
+    common: Vec<(Common, usize)>,
+}
+
+/// What the functions of one common entry share.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Common {
+    /// The symbol that holds its address.
+    personality: Option<u32>,
+    is_signal_frame: bool,
+    uses_b_key: bool,
 }
 
 impl UnwindTable {
     pub fn add(&mut self, facts: &Unwinding, function: Place, fragment: &Fragment) {
         let personality = fragment.handlers.map(|handlers| handlers.personality);
-        let known = self.common.iter().find(|entry| entry.0 == (personality, fragment.uses_b_key)).map(|entry| entry.1);
-        let common = known.unwrap_or_else(|| self.common_entry(facts, personality, fragment.uses_b_key));
+        let is_signal_frame = fragment.cfi.iter().any(|rule| rule.1 == Cfi::SignalFrame);
+        let shared = Common { personality, is_signal_frame, uses_b_key: fragment.uses_b_key };
+        let known = self.common.iter().find(|entry| entry.0 == shared).map(|entry| entry.1);
+        let common = known.unwrap_or_else(|| self.common_entry(facts, shared));
         let start = self.bytes.len();
         self.functions.push((start as u64 + 8, function));
         for word in [0, (start + 4 - common) as u32, 0, fragment.code.len() as u32] {
@@ -58,11 +69,12 @@ impl UnwindTable {
         self.bytes.extend_from_slice(&[0; 4]);
     }
 
-    fn common_entry(&mut self, facts: &Unwinding, personality: Option<u32>, uses_b_key: bool) -> usize {
-        let start = self.bytes.len();
-        self.common.push(((personality, uses_b_key), start));
+    fn common_entry(&mut self, facts: &Unwinding, shared: Common) -> usize {
+        let (start, Common { personality, is_signal_frame, uses_b_key }) = (self.bytes.len(), shared);
+        self.common.push((shared, start));
         self.bytes.extend_from_slice(b"\0\0\0\0\0\0\0\0\x01");
         self.bytes.extend_from_slice(if personality.is_some() { b"zPLR" } else { b"zR" });
+        self.bytes.extend(is_signal_frame.then_some(b'S'));
         self.bytes.extend_from_slice(if uses_b_key { b"B\0" } else { b"\0" });
         push_unsigned(&mut self.bytes, facts.code_factor.into());
         push_signed(&mut self.bytes, facts.data_factor.into());
@@ -126,6 +138,7 @@ impl UnwindTable {
                 *frame_register = None;
             }
             Cfi::ToggleSigned => self.bytes.push(NEGATE_RA_STATE),
+            Cfi::SignalFrame => {}
             Cfi::RememberState => self.bytes.push(REMEMBER_STATE),
             Cfi::RestoreState => {
                 self.bytes.push(RESTORE_STATE);

@@ -125,6 +125,7 @@ impl Cfi {
             Self::Restore { register } => ("restore ", Some(register), None),
             Self::Escape(byte) => ("escape ", Some(byte.into()), None),
             Self::ToggleSigned => ("negate_ra_state", None, None),
+            Self::SignalFrame => ("signal_frame", None, None),
             Self::RememberState => ("remember_state", None, None),
             Self::RestoreState => ("restore_state", None, None),
         };
