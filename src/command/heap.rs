@@ -1,9 +1,9 @@
 //! The command's allocator: blocks whose sizes are powers of two, cut from one range of huge pages.
 //!
 //! A compile is short, and touches most of its memory for the first time. With `malloc`, page faults are a
-//! good part of its time; one huge page costs as much as seventy small ones. So the range starts with small pages, which
-//! a large input skips. Blocks are never joined or given back, so the range is bounded, and the system's allocator
-//! serves what does not fit.
+//! good part of its time; one huge page costs as much as seventy small ones. So the range starts with small pages,
+//! which a large input skips. Blocks are never joined or given back, so the range is bounded, and the system's
+//! allocator serves what does not fit.
 
 #![allow(unsafe_code)]
 

@@ -45,6 +45,22 @@ fn runs_tests_and_documentation_tests() {
 }
 
 #[test]
+fn a_processor_with_sve_gets_code_without_it() {
+    let sandbox = Sandbox::new();
+    let source = r#"fn main() {
+        let numbers = std::hint::black_box(vec![3u16; 999]);
+        println!("{} {}", numbers.iter().map(|&n| u32::from(n)).sum::<u32>(), cfg!(target_feature = "sve2"));
+    }"#;
+    sandbox.write("a.rs", source);
+    for flag in ["-Ctarget-cpu=neoverse-v1", "-Ctarget-feature=+sve2"] {
+        let script = format!(
+            "tercet-rustc rustc a.rs -O {flag} --target aarch64-unknown-linux-gnu 2>&1; qemu-aarch64 -cpu max a"
+        );
+        assert_eq!(sandbox.run(&script), "2997 false\n");
+    }
+}
+
+#[test]
 fn what_tercet_refuses_is_an_error() {
     let sandbox = Sandbox::new();
     sandbox.write("a.rs", "pub fn one() -> u8 { 1 }");

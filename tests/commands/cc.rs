@@ -113,12 +113,34 @@ fn flags_reach_the_code_generator() {
 }
 
 #[test]
+fn a_processor_with_sve_gets_code_without_it() {
+    let sandbox = Sandbox::new();
+    let source = r"
+        #if __ARM_FEATURE_SVE || __ARM_FEATURE_SVE2 || __ARM_FEATURE_SME || !__ARM_FEATURE_ATOMICS
+        #error
+        #endif
+        __attribute__((noinline)) void add(int *to, short *from, int n) { while (n--) *to++ += *from++ > 3; }
+        int main(int n, char **_) { int a[99] = {[70] = 41}; short b[99] = {[70] = 9}; add(a, b, 98 + n); return a[70] != 42; }";
+    sandbox.write("loop.c", source);
+    sandbox.write("hidden.cfg", "-mcpu=neoverse-v1");
+    for flag in ["-mcpu=neoverse-v2", "-march=armv9.2-a+sme2", "-march=armv8.2-a+sve+f64mm", "--config=./hidden.cfg"] {
+        sandbox
+            .run(&format!("tercet-cc -O2 {flag} -c loop.c -o loop.o; tercet-cc loop.o; qemu-aarch64 -cpu max a.out"));
+        sandbox.run(&format!("tercet-cc {flag} -E loop.c"));
+    }
+    sandbox.run("echo 'ptrue p0.b' > own.s; tercet-cc -march=armv9-a -c own.s");
+}
+
+#[test]
 fn what_tercet_refuses_is_an_error() {
     let sandbox = Sandbox::with_project();
-    sandbox.write("sve.c", "#include <arm_sve.h>\nsvint32_t twice(svint32_t x) { return x + x; }");
+    sandbox.write(
+        "sve.c",
+        "#include <arm_sve.h>\n__attribute__((target(\"sve\"))) svint32_t twice(svint32_t x) { return x + x; }",
+    );
     sandbox.write("kept", "earlier");
     for (flags, words) in [
-        ("sve.c -march=armv8-a+sve", "sve.c: error: in @twice: "),
+        ("sve.c", "sve.c: error: in @twice: "),
         ("sum.c --target=x86_64-linux-gnu", "x86_64"),
         ("sum.c -mcmodel=tiny", "-code-model=tiny is not supported"),
         ("sum.c -g -gsplit-dwarf", "sum.c: -gsplit-dwarf is not supported"),
@@ -130,7 +152,7 @@ fn what_tercet_refuses_is_an_error() {
         assert_eq!(sandbox.run("cat kept"), "earlier");
     }
     sandbox.fail("tercet-cc sum.c", "undefined reference");
-    sandbox.fail("tercet-cc -c sve.c sum.c -march=armv8-a+sve", "sve.c");
+    sandbox.fail("tercet-cc -c sve.c sum.c", "sve.c");
     sandbox.run("test -f sum.o -a ! -e sve.o -a ! -e a.out");
     sandbox.fail("TERCET_CLANG=false tercet-cc sum.c", "false does not list its jobs");
     sandbox.fail("TERCET_CLANG= PATH=../bin tercet-cc sum.c", "there is no clang");

@@ -85,6 +85,7 @@ fn run(arguments: &[OsString]) -> Result<(), Failure> {
         let compilers = plan.jobs.iter_mut().filter(|job| job.arguments.first().is_some_and(|first| first == "-cc1"));
         compilers.for_each(|job| job.arguments.push("-fcolor-diagnostics".into()));
     }
+    plan.jobs.iter_mut().for_each(|job| _ = job.drop_scalable_vectors());
     run_jobs(&workshop, &plan.jobs, is_verbose)
 }
 

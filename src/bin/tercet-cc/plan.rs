@@ -41,7 +41,8 @@ impl Plan {
         plan
     }
 
-    /// Another compiler would seem to have no jobs, and so would be left to generate the code. Some answers have no banner.
+    /// Another compiler would seem to have no jobs, and so would be left to generate the code. Some answers have no
+    /// banner.
     pub fn is_clangs(&self) -> bool {
         !self.jobs.is_empty()
             || self.banner.is_empty()
@@ -79,6 +80,24 @@ impl Job {
         };
         let action = self.arguments.iter().rposition(is_action).filter(|_| self.arguments[0] == "-cc1")?;
         (self.arguments[action] == "-emit-obj" || self.arguments[action] == "-S").then_some(action)
+    }
+
+    /// Turns SVE and SME off for the compiler, and tells whether one was on. Otherwise clang would vectorize for them,
+    /// and tell the source that it may use them.
+    pub fn drop_scalable_vectors(&mut self) -> bool {
+        const FEATURES: [&str; 5] = ["+sve", "+sme", "+ssve", "+f32mm", "+f64mm"];
+        let mut has_dropped = false;
+        for index in 1..self.arguments.len() {
+            let feature =
+                self.arguments[index].to_str().filter(|word| FEATURES.iter().any(|own| word.starts_with(own)));
+            if let Some(feature) = feature
+                && self.arguments[0] == "-cc1"
+                && self.arguments[index - 1] == "-target-feature"
+            {
+                (self.arguments[index], has_dropped) = (feature.replacen('+', "-", 1).into(), true);
+            }
+        }
+        has_dropped
     }
 
     pub fn value(&self, flag: &str) -> Option<&OsStr> {

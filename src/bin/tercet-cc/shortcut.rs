@@ -1,7 +1,7 @@
 //! The usual call, `-c one.c -o one.o`, with one start of clang in place of two. A start takes as long as a small file.
 //!
-//! clang is told to write bitcode, and to log its jobs. If the log shows that the call was of another kind after all, or
-//! that more than the output was named after `-o`, the result is dropped.
+//! clang is told to write bitcode, and to log its jobs. If the log shows that the call was of another kind after all,
+//! or that more than the output was named after `-o`, the result is dropped.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;
@@ -36,6 +36,9 @@ const UNUSUAL: &[&str] = &[
     "-fsave-",
     "-fmodule",
     "-fno-integrated-as",
+    "-mcpu=",
+    "-march=armv9",
+    "-march=native",
 ];
 
 /// Tells whether the call is done. `clang` makes a command of arguments.
@@ -62,7 +65,10 @@ pub fn attempt(
     job.arguments.remove(ours);
     let mentions =
         job.arguments.iter().filter(|word| word.to_string_lossy().contains(&*module.to_string_lossy())).count();
-    let is_usual = mentions == 1 && job.output() == Some(module.as_os_str()) && !trips_over_assembly(&ended);
+    let is_usual = mentions == 1
+        && job.output() == Some(module.as_os_str())
+        && !trips_over_assembly(&ended)
+        && !job.drop_scalable_vectors();
     let Some(action) = job.code_generation().filter(|_| is_usual) else { return Ok(false) };
     let flags = flags::for_tercet(&job, action)?;
     let _ = (io::stdout().write_all(&ended.stdout), io::stderr().write_all(&ended.stderr));
@@ -78,7 +84,12 @@ fn redirect<'a>(arguments: &'a [OsString], module: &Path) -> Option<(Vec<OsStrin
     let is_source =
         |word: &&OsString| Path::new(word).extension().is_some_and(|kind| SOURCES.map(OsStr::new).contains(&kind));
     let is_usual = has("-c") && starting("-o") == 1 && arguments.iter().filter(is_source).count() == 1;
-    if !is_usual || ["-", "-E", "-M", "-MM"].into_iter().any(has) || UNUSUAL.iter().any(|start| starting(start) > 0) {
+    let names_sve = |word: &OsString| word.to_string_lossy().contains("+sve");
+    if !is_usual
+        || arguments.iter().any(names_sve)
+        || ["-", "-E", "-M", "-MM"].into_iter().any(has)
+        || UNUSUAL.iter().any(|start| starting(start) > 0)
+    {
         return None;
     }
     let place = arguments.iter().position(|word| word == "-o")? + 1;

@@ -99,6 +99,10 @@ impl Invocation {
         if linker.ends_with("ld") && self.value("linker-flavor").is_none() {
             flags.push(format!("-Clinker-flavor={}", if linker.ends_with("rust-lld") { "ld.lld" } else { "ld" }));
         }
+        // With SVE, the optimizer would make scalable vectors.
+        if self.value("target-cpu").or(self.value("target-feature")).is_some() {
+            flags.push("-Ctarget-feature=-sve".into());
+        }
         if self.value("lto").is_some_and(|kind| kind == "thin") {
             flags.push("-Clto=fat".into());
         }
