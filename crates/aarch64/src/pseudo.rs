@@ -40,6 +40,8 @@ tercet_mir::opcodes! {
     PROBE_PAGES: SIDE_EFFECTS | WRITES_FLAGS,
     /// `source`: a move to or from the stack pointer or a reserved register, which must stay in its place.
     MOVE_SP: SIDE_EFFECTS,
+    /// The size of the area for outgoing arguments, which lies between the stack pointer and the dynamic blocks.
+    OUTGOING_BYTES: CONSTANT,
     /// `slot, offset`
     FRAMEaddr: CONSTANT,
     /// `address of the table, index, jump table, its offset in the pool`
@@ -78,6 +80,7 @@ pub fn operand_kinds(opcode: Opcode) -> &'static str {
         CMP_SWAP_128 | CASP => "ddrrrrr",
         RANDOM => "ddi",
         MOVE_SP => "dr",
+        OUTGOING_BYTES => "d",
         FRAMEaddr => "dsn",
         JumpTableDest32 => "drrji",
         BRindirect | TCRETURNri | CFI_CFA => "r",

@@ -127,6 +127,11 @@ impl<S: Sink> Emitter<'_, S> {
             pseudo::MOVE_SP if self.layout.probes && operand(0) == Operand::physical_def(SP) => {
                 self.probe_down_to(self.register(1))
             }
+            pseudo::OUTGOING_BYTES => {
+                immediate::make(self.register(0), self.f.frame.outgoing_bytes, |opcode, operands| {
+                    self.sink.put(opcode, operands)
+                })
+            }
             pseudo::PROBE_PAGES => self.probe_pages(),
             pseudo::RANDOM => {
                 self.sink.put(MRS, &[self.register(0), operand(2).imm()]);

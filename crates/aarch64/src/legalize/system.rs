@@ -41,6 +41,7 @@ enum Form {
     ReturnAddress,
     LinkAddress,
     StackOnEntry,
+    DynamicAreaOffset,
     /// With an option below the limit, and what is added to it.
     Immediate(Opcode, i64, i32),
     Prefetch,
@@ -81,6 +82,7 @@ const ROWS: &[(&str, &str, Form)] = &[
     ("addressofreturnaddress", "p", LinkAddress),
     ("sponentry", "p", StackOnEntry),
     ("eh.dwarf.cfa", "pc", StackOnEntry),
+    ("get.dynamic.area.offset", "i", DynamicAreaOffset),
     ("aarch64.dmb", "vc", Immediate(DMB, 16, 0)),
     ("aarch64.dsb", "vc", Immediate(DSB, 16, 0)),
     ("aarch64.isb", "vc", Immediate(ISB, 16, 0)),
@@ -135,6 +137,7 @@ pub fn lower(t: &mut Translator<'_>, number: u16, result: Type, arguments: &[Pas
             let ends = [0, 1].map(|index| (Type::PTR, &arguments[index].parts[..]));
             return abi::call_routine(t, "__clear_cache", Type::VOID, &ends);
         }
+        DynamicAreaOffset => (result == Type::I64).then(|| smallvec![t.f.build(pseudo::OUTGOING_BYTES, result, &[])]),
         ReadNamed | WriteNamed => named_register(t, result, arguments),
         LoadExclusive(_) | StoreExclusive(_) | LoadPair(_) | StorePair(_) => exclusive(t, form, result, arguments),
         FrameAddress | ReturnAddress | LinkAddress | StackOnEntry => frame(t, form, result, arguments),
