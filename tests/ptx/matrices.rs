@@ -94,7 +94,8 @@ impl Case {
         (0..count).map(|index| format!("{ty} %{result}.{index}")).collect()
     }
 
-    /// The address of the register at a row of its own plus the lane's quad, and at a column plus `step` for each lane of it.
+    /// The address of the register at a row of its own plus the lane's quad, and at a column plus `step` for each lane
+    /// of it.
     fn address(&mut self, name: &str, ty: &str, row_length: usize, (row, column): (usize, usize), step: usize) {
         let (base, size) = (&name[..1], register(ty));
         self.line(format!(

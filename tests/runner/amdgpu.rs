@@ -53,7 +53,8 @@ pub fn complaint(record: &[u8]) -> String {
     format!(": got {got:x}, wanted {wanted:x}: {}", String::from_utf8_lossy(&record[32..]).trim_end_matches('\0'))
 }
 
-/// Checks that llvm-mc makes the same object of `text.s`, and that lld can link it. Gives the compiler's own code object.
+/// Checks that llvm-mc makes the same object of `text.s`, and that lld can link it. Gives the compiler's own code
+/// object.
 pub fn code_object(
     scratch: &Scratch,
     flags: &[&str],

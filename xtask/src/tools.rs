@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 use crate::process::{read, run, workspace};
 
 pub struct Tool {
-    /// A program on the `PATH`, an absolute path, or a path within a package of PyPI, that shows the tool to be installed.
+    /// A program on the `PATH`, an absolute path, or a path within a package of PyPI, that shows the tool to be
+    /// installed.
     sign: &'static str,
     source: Source,
 }

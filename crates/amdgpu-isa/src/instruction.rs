@@ -191,8 +191,8 @@ impl Isa {
         }
     }
 
-    /// A row has the widths for waves of 32 on the first generation with it. gfx11 repeats the factors in every 16 lanes
-    /// and gives a 16-bit sum a whole register; gfx12 does neither.
+    /// A row has the widths for waves of 32 on the first generation with it. gfx11 repeats the factors in every 16
+    /// lanes and gives a 16-bit sum a whole register; gfx12 does neither.
     fn wmma_width(self, row: &Row, slot: Slot) -> u32 {
         let (is_factor, is_gfx12) = (matches!(slot, Slot::Src0 | Slot::Src1), self.generation() == Generation::Gfx12);
         let has_half_sums = matches!(row.op, Op::V_WMMA_F16_16X16X16_F16 | Op::V_WMMA_BF16_16X16X16_BF16);

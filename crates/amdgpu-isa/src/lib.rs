@@ -1,8 +1,8 @@
 //! The AMDGPU instruction table, from which encoding, decoding, printing and parsing follow.
 //!
 //! Internal to tercet, and dependent only on `tercet-mir`. The rows are in `table/`, and are expanded into constants
-//! when the crate is built. The table says what can be encoded. Limits that the bits do not impose, such as the constant
-//! bus and the alignment of tuples, are for its users to keep.
+//! when the crate is built. The table says what can be encoded. Limits that the bits do not impose, such as the
+//! constant bus and the alignment of tuples, are for its users to keep.
 //!
 //! ```
 //! use tercet_amdgpu_isa::{Encoding, Instruction, Isa, Op, Operand::*, Processor};

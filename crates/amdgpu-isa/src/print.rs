@@ -102,7 +102,8 @@ impl Assembly<'_> {
         write!(f, "{mnemonic}{suffix}")
     }
 
-    /// For gfx12, llvm-mc reads `.l` and `.h` only with `+real-true16`, so there they stand only where nothing else can.
+    /// For gfx12, llvm-mc reads `.l` and `.h` only with `+real-true16`, so there they stand only where nothing else
+    /// can.
     fn names_half(&self, slot: Slot) -> bool {
         let row = self.instruction.row();
         let has_no_other_spelling = || {

@@ -63,7 +63,8 @@ bitflags! {
         /// All three work-item ids are in `v0`.
         const PACKED_WORKITEM_IDS = 1 << 10;
         const ACCUMULATORS = 1 << 11;
-        /// Accumulators follow the VGPRs in one file, memory instructions reach them, and tuples start at even registers.
+        /// Accumulators follow the VGPRs in one file, memory instructions reach them, and tuples start at even
+        /// registers.
         const UNIFIED_REGISTERS = 1 << 12;
         const WAVE32 = 1 << 13;
         /// VOP3 takes a literal, and an instruction may read two scalar values.

@@ -202,7 +202,8 @@ bitflags! {
         const SAMPLES = 1 << 37;
         /// Always has its `gds` bit.
         const GDS = 1 << 38;
-        /// A product whose `Src3` has the scales of both factors. A factor's bits of `op_sel` and `op_sel_hi` pick a byte.
+        /// A product whose `Src3` has the scales of both factors. A factor's bits of `op_sel` and `op_sel_hi` pick a
+        /// byte.
         const SCALED = 1 << 39;
     }
 }

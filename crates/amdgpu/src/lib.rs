@@ -1,4 +1,4 @@
-//! The AMDGPU target: code objects for AMD's GPUs, from gfx6 to gfx11.
+//! The AMDGPU target: code objects for AMD's GPUs, from gfx6 to gfx12.
 //!
 //! Internal to tercet. It may depend on every shared crate, and on no other target.
 

@@ -1,7 +1,8 @@
 //! The functions of `include/tercet.h`, which documents them.
 //!
-//! The header's objects arrive as references and boxes, so the caller upholds their rules: each pointer is null, or came
-//! from this library and has not been freed. Nothing unwinds: `Compiler::compile` catches panics, and the rest has none.
+//! The header's objects arrive as references and boxes, so the caller upholds their rules: each pointer is null, or
+//! came from this library and has not been freed. Nothing unwinds: `Compiler::compile` catches panics, and the rest has
+//! none.
 
 #![allow(unsafe_code, reason = "C calls by unmangled names, and passes raw memory")]
 

@@ -50,6 +50,20 @@ impl IntPredicate {
         if self.is_signed() { Self::ALL[self as usize - 4] } else { self }
     }
 
+    /// Whether it holds for two numbers of `width` bits, at most 64, whose other bits are zero.
+    pub fn holds(self, left: u64, right: u64, width: u32) -> bool {
+        let sign = u64::from(self.is_signed()) << (width - 1);
+        let order = (left ^ sign).cmp(&(right ^ sign));
+        match self {
+            Self::Eq => order.is_eq(),
+            Self::Ne => order.is_ne(),
+            Self::Ugt | Self::Sgt => order.is_gt(),
+            Self::Uge | Self::Sge => order.is_ge(),
+            Self::Ult | Self::Slt => order.is_lt(),
+            Self::Ule | Self::Sle => order.is_le(),
+        }
+    }
+
     pub fn is_signed(self) -> bool {
         self as u8 >= Self::Sgt as u8
     }

@@ -117,13 +117,13 @@ pub fn check_operands(f: &Function, inst: Inst) -> Verdict {
     let is_paired = !opcode.is_phi() || kinds.get(1..).is_some_and(|inputs| inputs.replace("rb", "").is_empty());
     let is_virtual =
         !(opcode.is_generic() || opcode.is_phi()) || operands.iter().all(|operand| operand.as_physical().is_none());
-    let is_tuple = match opcode {
+    let has_proper_parts = match opcode {
         REG_SEQUENCE => kinds.trim_end_matches('r') == "d",
         REG_SPLIT => kinds.trim_start_matches('d') == "r",
         EXTRACT_SUBREG => u8::try_from(operands[2].imm()).is_ok(),
         _ => true,
     };
-    require(is_paired && is_virtual && is_tuple, WRONG_KINDS)?;
+    require(is_paired && is_virtual && has_proper_parts, WRONG_KINDS)?;
     require(
         operands.iter().all(|operand| operand.as_block() != Some(Block::ENTRY)) || opcode.is_phi(),
         "it branches to the entry block",

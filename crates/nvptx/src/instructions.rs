@@ -134,8 +134,8 @@ instructions! {
     /// Its last operand is the number of one of the module's intrinsics.
     INTRINSIC: LOADS | STORES | SIDE_EFFECTS | CONVERGENT = "",
     PURE_INTRINSIC = "",
-    /// Inline assembly, or a piece of a call: `operand..., tie..., count of ties, start, length`. A tie is the number of
-    /// a result times 65536 plus that of its input. The last two say where the template is in the function's pool.
+    /// Inline assembly, or a piece of a call: `operand..., tie..., count of ties, start, length`. A tie is the number
+    /// of a result times 65536 plus that of its input. The last two say where the template is in the function's pool.
     TEXT: LOADS | STORES | SIDE_EFFECTS | CONVERGENT = "",
     TRAP: SIDE_EFFECTS = "trap",
     BRKPT: SIDE_EFFECTS = "brkpt",

@@ -1,7 +1,7 @@
 //! Checks an allocation by running it symbolically. It shares no analysis with the allocator.
 //!
-//! A state says which values, and how much of each, a register or a slot holds on every path to a point. Moves copy that knowledge, and
-//! each operand must find its value in the register that it was given.
+//! A state says which values, and how much of each, a register or a slot holds on every path to a point. Moves copy
+//! that knowledge, and each operand must find its value in the register that it was given.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -62,7 +62,8 @@ pub struct Checker {
     operands: Vec<Vec<Operand>>,
     /// For each block, each phi's result and its inputs by predecessor.
     phis: Vec<Vec<(Reg, FxHashMap<Block, Reg>)>>,
-    /// For each register, the name of each unit and the bytes of it that every copy has kept; `None` where it is undefined.
+    /// For each register, the name of each unit and the bytes of it that every copy has kept; `None` where it is
+    /// undefined.
     names: Vec<Vec<Option<(Name, u8)>>>,
     constants: FxHashMap<(Opcode, Vec<Operand>), Reg>,
 }

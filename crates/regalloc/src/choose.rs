@@ -106,8 +106,20 @@ impl<const N: usize> Walk<'_, N> {
     pub fn cheapest_window(&self, reg: Reg, locked: RegSet<N>) -> Option<PhysReg> {
         let cost =
             |at: PhysReg| (self.span(reg, at) & self.occupied).iter().map(|at| self.priority(self.holder(at))).sum();
-        let windows = self.class(reg).starts.iter().filter(|&at| !self.span(reg, at).meets(locked));
-        windows.map(|at| (cost(at), at)).min_by(|a: &(f32, _), b| a.0.total_cmp(&b.0)).map(|cheapest| cheapest.1)
+        let costs = self.windows(reg, locked).map(|at| (cost(at), at));
+        costs.min_by(|a: &(f32, _), b| a.0.total_cmp(&b.0)).map(|cheapest| cheapest.1)
+    }
+
+    /// The places for a value that keep clear of `locked`, whether they are free or not.
+    pub fn windows(&self, reg: Reg, locked: RegSet<N>) -> impl Iterator<Item = PhysReg> {
+        self.class(reg).starts.iter().filter(move |&at| !self.span(reg, at).meets(locked))
+    }
+
+    /// Evicts whatever keeps a value from a place.
+    pub fn clear_window(&mut self, reg: Reg, at: PhysReg) {
+        while let Some(taken) = (self.span(reg, at) & self.occupied).first() {
+            self.evict(self.holder(taken));
+        }
     }
 
     #[cold]

@@ -90,11 +90,7 @@ impl<const N: usize> Walk<'_, N> {
     /// Frees registers outside `locked` for a value without any move, since a parallel copy is pending.
     #[cold]
     fn evict_for(&mut self, reg: Reg, locked: RegSet<N>) -> Option<PhysReg> {
-        let at = self.cheapest_window(reg, locked)?;
-        while let Some(taken) = (self.span(reg, at) & self.occupied).first() {
-            self.evict(self.holder(taken));
-        }
-        Some(at)
+        self.cheapest_window(reg, locked).inspect(|&at| self.clear_window(reg, at))
     }
 
     /// Moves the values that would be overwritten to safe registers outside `busy`, the most needed first, or else

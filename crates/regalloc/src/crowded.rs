@@ -38,9 +38,7 @@ impl<const N: usize> Walk<'_, N> {
             self.vacate(input);
         }
         for (input, at) in places.into_iter().filter(|place| inputs.contains(&place.0)) {
-            while let Some(taken) = (self.span(input, at) & self.occupied).first() {
-                self.evict(self.holder(taken));
-            }
+            self.clear_window(input, at);
             self.load_into(input, at);
         }
     }
@@ -69,14 +67,10 @@ impl<const N: usize> Walk<'_, N> {
         (inputs, results.map(|own| own.2).collect())
     }
 
-    fn first_window(&self, reg: Reg, locked: RegSet<N>) -> Option<PhysReg> {
-        self.class(reg).starts.iter().find(|&at| !self.span(reg, at).meets(locked))
-    }
-
     fn fetch_if_all_fit(&mut self, inputs: &[Reg], results: &[Reg]) -> bool {
         let mut locked = RegSet::EMPTY;
         for &input in inputs {
-            if self.location_for_use(input).is_none() && self.first_window(input, locked).is_none() {
+            if self.location_for_use(input).is_none() && self.windows(input, locked).next().is_none() {
                 return false;
             }
             let at = self.fetch(input, locked);
@@ -84,7 +78,7 @@ impl<const N: usize> Walk<'_, N> {
         }
         results
             .iter()
-            .all(|&result| self.first_window(result, locked).inspect(|&at| locked |= self.span(result, at)).is_some())
+            .all(|&result| self.windows(result, locked).next().inspect(|&at| locked |= self.span(result, at)).is_some())
     }
 
     /// The lowest place for each value, the widest first.
@@ -92,7 +86,7 @@ impl<const N: usize> Walk<'_, N> {
         values.sort_by_key(|&reg| Reverse(self.class(reg).info.units));
         let mut locked = RegSet::EMPTY;
         let place = |reg| {
-            let at = self.first_window(reg, locked)?;
+            let at = self.windows(reg, locked).next()?;
             locked |= self.span(reg, at);
             Some((reg, at))
         };

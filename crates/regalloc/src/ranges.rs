@@ -41,12 +41,14 @@ impl Ranges {
         if others.iter().any(|range| self.overlaps(range)) {
             return false;
         }
+        // In the tree, an empty range would take the key of the one that starts there.
+        let has_events = |range: &(u32, u32)| range.0 < range.1;
         if self.list.len() > LONGEST_LIST {
-            self.tree.extend(self.list.drain(..).filter(|range| range.0 < range.1));
+            self.tree.extend(self.list.drain(..).filter(has_events));
         }
         match self.tree.is_empty() {
             true => others.iter().for_each(|range| self.insert_in_list(range)),
-            false => others.iter().filter(|range| range.0 < range.1).for_each(|range| self.insert_in_tree(range)),
+            false => others.iter().filter(has_events).for_each(|range| self.insert_in_tree(range)),
         }
         true
     }

@@ -49,7 +49,8 @@ pub(crate) struct ClassSets<const N: usize> {
 /// The buffers that a worker reuses. A set has `N` words.
 #[derive(Default)]
 pub struct Allocator<const N: usize> {
-    /// A register that the short-lived values of one class take whenever it is free, because it makes their instructions shorter.
+    /// A register that the short-lived values of one class take whenever it is free, because it makes their
+    /// instructions shorter.
     pub favourite: Option<(Class, PhysReg)>,
     pub(crate) live: Liveness,
     pub(crate) affinity: Affinity,

@@ -1,4 +1,5 @@
-//! The programs of `crates/fuzz`, built by the command and through the outside assemblers. The campaigns leave those out.
+//! The programs of `crates/fuzz`, built by the command and through the outside assemblers. The campaigns leave those
+//! out.
 
 mod neon_header;
 

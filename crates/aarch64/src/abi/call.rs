@@ -69,7 +69,8 @@ pub fn lower_call(t: &mut Translator<'_>, site: &CallSite<'_>) -> Result<Option<
 
 /// The linker turns a call to a missing weak function into a no-op, which would be wrong for a jump.
 fn is_weak(t: &Translator<'_>, callee: Callee) -> bool {
-    matches!(callee, Callee::Direct(Target::Symbol(index)) if t.scope.module.globals[index as usize].linkage == Linkage::ExternWeak)
+    let Callee::Direct(Target::Symbol(index)) = callee else { return false };
+    t.scope.module.globals[index as usize].linkage == Linkage::ExternWeak
 }
 
 impl Call {

@@ -41,7 +41,10 @@ pub fn merge_accesses(cx: &mut Context<'_>) {
 fn moves_back(f: &Function, inst: Inst) -> bool {
     let registers = |inst| [0, 1].map(|index| f.operand(inst, index).physical());
     let [to, from] = registers(inst);
-    let writes = |operand: &Operand| matches!(*operand, Operand::Physical { role, reg } if role.contains(Role::DEF) && (reg == to || reg == from));
+    let writes = |operand: &Operand| match *operand {
+        Operand::Physical { role, reg } => role.contains(Role::DEF) && (reg == to || reg == from),
+        _ => false,
+    };
     let mut earlier = std::iter::successors(f.previous(inst), |&inst| f.previous(inst)).take(WINDOW);
     let writer = earlier.find(|&inst| f.is(inst, Properties::CALL) || f.operands(inst).iter().any(writes));
     // A vector register may also be written as a later member of a list, and x16 within an expansion.

@@ -67,7 +67,8 @@ impl Selector<'_> {
         (self.f.ty(vector).element_bits() == bits).then_some((vector, lane))
     }
 
-    /// The load of a lane's value, if it can as well happen here, and its address has no part that it would have folded.
+    /// The load of a lane's value, if it can as well happen here, and its address has no part that it would have
+    /// folded.
     fn lane_load(&self, value: Reg) -> Option<Inst> {
         let load = self.only_use_of(value, G_LOAD).filter(|&load| self.optimize && !self.f.is_ordered(load))?;
         let is_whole = self.f.memory(load)?.bytes * 8 == self.ty.element_bits();

@@ -98,7 +98,8 @@ impl Form {
     const POINTER_TO_LDS: u16 = Self::SCALAR_LOAD + 2;
 
     pub fn named(name: &str) -> Option<Self> {
-        // Loads into LDS are always waited for before LDS is used, so those that the program awaits itself are no different.
+        // Loads into LDS are always waited for before LDS is used, so those that the program awaits itself are no
+        // different.
         let name = &*name.replace("load.async.", "load.");
         match name {
             "s.buffer.load" => return Some(Self(Self::SCALAR_LOAD)),

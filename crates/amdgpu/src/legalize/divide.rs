@@ -1,8 +1,8 @@
 //! Exact integer division, from a floating-point estimate of the divisor's reciprocal.
 //!
-//! The estimate of `2^n / y` is made a little too small. Newton's method in integers brings it so close that the quotient
-//! which it gives is short by at most two, and two conditional steps put that right. There is no shorter way for 24-bit
-//! operands: a single step in `float` can be one too high.
+//! The estimate of `2^n / y` is made a little too small. Newton's method in integers brings it so close that the
+//! quotient which it gives is short by at most two, and two conditional steps put that right. There is no shorter way
+//! for 24-bit operands: a single step in `float` can be one too high.
 
 use smallvec::SmallVec;
 use tercet_amdgpu_isa::Op;

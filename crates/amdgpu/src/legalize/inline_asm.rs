@@ -1,7 +1,8 @@
 //! Inline assembly.
 //!
 //! `INLINEASM` has its results, its inputs, then an immediate for each of those, which has its register file and its
-//! number of registers, and last the place of its text in the function's pool. There, `$n$.` stands for the nth operand.
+//! number of registers, and last the place of its text in the function's pool. There, `$n$.` stands for the nth
+//! operand.
 
 use std::fmt::Write;
 

@@ -5,7 +5,8 @@
 //! ```
 //!
 //! The worklist holds an instruction once, however many of its operands moved. A compare that moves gives a lane mask
-//! and no longer sets SCC, so what reads it follows. Selection splits the 64-bit operations that have moved into halves.
+//! and no longer sets SCC, so what reads it follows. Selection splits the 64-bit operations that have moved into
+//! halves.
 
 use tercet_amdgpu_isa::{Op, Slot, Variant};
 use tercet_codegen::Context;

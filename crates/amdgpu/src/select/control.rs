@@ -116,7 +116,8 @@ impl Selector<'_> {
         (0..count).map(convert).collect()
     }
 
-    /// `S_SWAPPC_B64` has the callee's symbol last, if it is known, so that the kernel's needs can include the callee's.
+    /// `S_SWAPPC_B64` has the callee's symbol last, if it is known, so that the kernel's needs can include the
+    /// callee's.
     fn call(&mut self, inst: Inst) {
         let operands = self.in_named_registers(inst);
         let (results, inputs) =

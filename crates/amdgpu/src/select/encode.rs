@@ -28,7 +28,7 @@ impl Selector<'_> {
         let is_inline = |value: i64| {
             !matches!(self.subtarget.isa.constant(value as u64, kind), None | Some(isa::Operand::Literal(_)))
         };
-        matches!(src, Src::Imm(value) if (-16..=64).contains(&value) && kind.element() == kind || kind.element() == kind && is_inline(value))
+        matches!(src, Src::Imm(value) if kind.element() == kind && ((-16..=64).contains(&value) || is_inline(value)))
     }
 
     /// Whether a constant can be an instruction's literal. Generations differ in how they extend one to 64 bits.

@@ -62,7 +62,8 @@ const BITS: &[(Event, RangeInclusive<Generation>, &[Modifier])] = &[
 
 type Control = (&'static [Event], RangeInclusive<Generation>, Op, &'static [Modifier]);
 
-/// The instructions that write caches back before a release, and empty them after an acquire. Every row that fits counts.
+/// The instructions that write caches back before a release, and empty them after an acquire. Every row that fits
+/// counts.
 #[rustfmt::skip]
 const CONTROLS: &[Control] = &[
     (&[Release(System)],                                  Gfx90a..=Gfx90a,  Op::BUFFER_WBL2,        &[]),

@@ -166,9 +166,9 @@ impl Selector<'_> {
     /// are not in two places at once.
     pub(super) fn pair(&mut self, halves: [Src; 2]) -> Value {
         let vector = !self.all_scalar(&halves);
-        let is_fresh = halves.map(|half| {
-            matches!(half, Src::Reg(reg) if reg >= self.first_fresh && self.f.produced_by(reg, EXTRACT_SUBREG).is_none()) && self.is_vector(half) == vector
-        });
+        let is_new = |reg| reg >= self.first_fresh && self.f.produced_by(reg, EXTRACT_SUBREG).is_none();
+        let is_fresh =
+            halves.map(|half| matches!(half, Src::Reg(reg) if is_new(reg)) && self.is_vector(half) == vector);
         let whole = if is_fresh.contains(&true) { Some(self.join(halves)) } else { self.common_whole(halves) };
         Value { whole, halves: [0, 1].map(|index| (!is_fresh[index]).then_some(halves[index])) }
     }

@@ -157,7 +157,8 @@ impl<'m> Plan<'m> {
                 fragments[index].1.relocations.append(&mut merged.relocations);
             }
         }
-        // A table's symbol has been declared, so it needs contents even if the function turned out to have no use for it.
+        // A table's symbol has been declared, so it needs contents even if the function turned out to have no use for
+        // it.
         let nothing = Data::default();
         let tables = fragments.iter().filter_map(|(function, fragment)| {
             Some((

@@ -1,6 +1,7 @@
 //! Division by a constant, as a multiplication by its scaled reciprocal.
 //!
-//! With `m` the rounded-up `2^s / d`, `x * m >> s` is the quotient for all `x` below `2^n` if `m * d - 2^s <= 2^(s - n)`.
+//! With `m` the rounded-up `2^s / d`, `x * m >> s` is the quotient for all `x` below `2^n` if
+//! `m * d - 2^s <= 2^(s - n)`.
 
 use tercet_mir::generic::*;
 use tercet_mir::{Function, Reg, Type};

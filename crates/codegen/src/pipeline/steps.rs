@@ -124,7 +124,8 @@ impl<'r, 'a, S> Runner<'r, 'a, S> {
         self.proceed(schedule.start, 0)
     }
 
-    /// Runs what is asked for. If the function came in LLVM's terms, `imported` is the step that it came to stand before.
+    /// Runs what is asked for. If the function came in LLVM's terms, `imported` is the step that it came to stand
+    /// before.
     fn proceed(&mut self, start: Option<usize>, imported: usize) -> Result<()> {
         let schedule = &self.course.schedule;
         if let Some(only) = &schedule.only {

@@ -1,8 +1,8 @@
 //! The constrained floating-point intrinsics, whose operations read the rounding mode and raise exceptions.
 //!
-//! Each is the ordinary operation between two empty statements, one that gives its inputs and one that takes its result.
-//! No pass moves, merges or drops those, so none can do that to the operation. Vectors go lane by lane, since unused
-//! lanes and vector compares could raise exceptions of their own.
+//! Each is the ordinary operation between two empty statements, one that gives its inputs and one that takes its
+//! result. No pass moves, merges or drops those, so none can do that to the operation. Vectors go lane by lane, since
+//! unused lanes and vector compares could raise exceptions of their own.
 
 use smallvec::SmallVec;
 use tercet_ir::{ConstantKind, Error, Flags, FloatPredicate, Op, Result, Type, Value};

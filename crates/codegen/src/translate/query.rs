@@ -3,7 +3,7 @@
 //! Libraries branch on the answer, and the side not taken may hold what the target lacks. So such branches are settled
 //! before any block is translated, at every optimization level.
 
-use tercet_ir::{ConstantKind, GlobalKind, Inst, IntPredicate, Op, Value, ValueKind};
+use tercet_ir::{ConstantKind, GlobalKind, Inst, Op, Value, ValueKind};
 
 use super::Translator;
 use super::intrinsic_table::Known;
@@ -74,17 +74,7 @@ impl<'a> Translator<'a> {
             Op::Xor => input(0)? ^ input(1)?,
             Op::Add => input(0)?.wrapping_add(input(1)?),
             Op::ICmp(predicate) => {
-                let (left, right) = (input(0)?, input(1)?);
-                let sign = u64::from(predicate.is_signed()) << (self.type_of(self.body().operands(inst)[0]).bits() - 1);
-                let order = (left ^ sign).cmp(&(right ^ sign));
-                u64::from(match predicate.unsigned() {
-                    IntPredicate::Eq => order.is_eq(),
-                    IntPredicate::Ne => order.is_ne(),
-                    IntPredicate::Ugt => order.is_gt(),
-                    IntPredicate::Uge => order.is_ge(),
-                    IntPredicate::Ult => order.is_lt(),
-                    _ => order.is_le(),
-                })
+                predicate.holds(input(0)?, input(1)?, self.type_of(self.body().operands(inst)[0]).bits()).into()
             }
             _ => return None,
         };

@@ -157,8 +157,8 @@ impl Translator<'_> {
         Ok(self.select(negative, &negated, result))
     }
 
-    /// The remainder and the quotient, one bit a turn. The dividend is shifted up into the remainder, and the bits of the
-    /// quotient come in below it.
+    /// The remainder and the quotient, one bit a turn. The dividend is shifted up into the remainder, and the bits of
+    /// the quotient come in below it.
     fn divide_in_a_loop(&mut self, dividend: &[Reg], divisor: &[Reg]) -> [Parts; 2] {
         let (count, zero, one) = (dividend.len(), self.f.constant(Type::I64, 0), self.f.constant(Type::I64, 1));
         let turns = self.f.constant(Type::I64, 64 * count as i64);

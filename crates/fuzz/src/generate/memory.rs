@@ -343,7 +343,8 @@ impl Builder<'_> {
         }
     }
 
-    /// All threads of a block change one word. Each word has one operation and one width, so their order does not matter.
+    /// All threads of a block change one word. Each word has one operation and one width, so their order does not
+    /// matter.
     fn count_together(&mut self, ordering: &str) {
         let word = self.rng.usize(..8);
         let (operand, counters) = (self.operand(int([32, 64, 16, 8][word % 4])), self.row("%counters"));

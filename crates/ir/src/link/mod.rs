@@ -47,7 +47,8 @@ impl Error {
 impl<'a> Module<'a> {
     /// Defines what this module only declares. Its own definitions come first, and then the libraries' in order.
     ///
-    /// A linked function has the string attributes named in `inherited` only where the module's functions agree on them.
+    /// A linked function has the string attributes named in `inherited` only where the module's functions agree on
+    /// them.
     pub fn link(&mut self, libraries: &[Module<'a>], inherited: &[&'static str]) -> Result<()> {
         let agreed = |key: &str| {
             let defined = self.globals.iter().filter(|global| global.is_defined()).filter_map(Global::function);

@@ -9,9 +9,7 @@
 //! The side not taken may call what this processor cannot run, so that must not be brought in.
 
 use super::Linker;
-use crate::{
-    BlockId, Body, Constant, ConstantKind, Flags, GlobalKind, Inst, IntPredicate, Linkage, Op, Scope, Value, ValueKind,
-};
+use crate::{BlockId, Body, Constant, ConstantKind, Flags, GlobalKind, Inst, Linkage, Op, Scope, Value, ValueKind};
 
 /// A sweep settles the phis behind the branches that the one before it has settled.
 const MOST_SWEEPS: usize = 8;
@@ -117,14 +115,13 @@ impl Facts<'_> {
         let operands = self.scope.body.operands(inst);
         let ones = u64::MAX >> 64u32.checked_sub(Some(inst.ty).filter(|ty| ty.is_int())?.bits())?;
         let input = |index: usize| self.bits(operands[index]);
-        let signed = |index: usize| {
-            let (bits, unused) = (input(index)?, 64 - self.scope.type_of(operands[index]).bits());
-            Some((bits << unused) as i64 >> unused)
-        };
         let either_is = |bits: u64| input(0) == Some(bits) || input(1) == Some(bits);
         let bits = match inst.op {
             Op::Freeze | Op::ZExt | Op::Trunc => input(0)?,
-            Op::SExt => signed(0)? as u64,
+            Op::SExt => {
+                let (bits, unused) = (input(0)?, 64 - self.scope.type_of(operands[0]).bits());
+                ((bits << unused) as i64 >> unused) as u64
+            }
             Op::And if either_is(0) => 0,
             Op::Or if either_is(ones) => ones,
             Op::And => input(0)? & input(1)?,
@@ -137,17 +134,7 @@ impl Facts<'_> {
             Op::Select if input(1) == input(2) => input(1)?,
             Op::Select => input(2 - input(0)? as usize)?,
             Op::ICmp(_) if !self.scope.type_of(operands[0]).is_int() => return None,
-            Op::ICmp(predicate) => {
-                let order = if predicate.is_signed() { signed(0)?.cmp(&signed(1)?) } else { input(0)?.cmp(&input(1)?) };
-                u64::from(match predicate.unsigned() {
-                    IntPredicate::Eq => order.is_eq(),
-                    IntPredicate::Ne => order.is_ne(),
-                    IntPredicate::Ugt => order.is_gt(),
-                    IntPredicate::Uge => order.is_ge(),
-                    IntPredicate::Ult => order.is_lt(),
-                    _ => order.is_le(),
-                })
-            }
+            Op::ICmp(predicate) => predicate.holds(input(0)?, input(1)?, self.scope.type_of(operands[0]).bits()).into(),
             Op::Phi => {
                 let leads_here =
                     |from: usize| self.is_reached[from] && self.exits[from].is_none_or(|exit| exit == block);

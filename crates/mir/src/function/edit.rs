@@ -181,8 +181,8 @@ impl Function {
         self.detach(inst);
     }
 
-    /// Erases all instructions before `insts` and all registers before `regs`, which the later instructions must not name.
-    /// The other registers are numbered anew from zero, which keeps the tables of later passes small.
+    /// Erases all instructions before `insts` and all registers before `regs`, which the later instructions must not
+    /// name. The other registers are numbered anew from zero, which keeps the tables of later passes small.
     pub fn drop_all_before(&mut self, insts: Inst, regs: Reg) {
         for inst in (0..insts.0).map(Inst) {
             if !self.is_erased(inst) {

@@ -1,7 +1,7 @@
 //! `llvm.global_ctors` and `llvm.global_dtors`, in the form that the loaders of OpenMP and of LLVM's libc expect.
 //!
-//! PTX has no sections, so each entry is a variable with its priority at the end of its name. The loader sorts them into
-//! an array, stores its bounds in two more variables, and launches a kernel that calls what lies between.
+//! PTX has no sections, so each entry is a variable with its priority at the end of its name. The loader sorts them
+//! into an array, stores its bounds in two more variables, and launches a kernel that calls what lies between.
 
 use std::fmt::Write;
 

@@ -4,7 +4,8 @@
 //!     %p = %base + ((%i + zext (%t | 16)) << 7)      =>      %p = (%base + ((%i + zext %t) << 7)) + 2048
 //! ```
 //!
-//! Triton numbers a thread's rows in this way. Afterwards the rows share one address, and ptxas sees how a loop steps it.
+//! Triton numbers a thread's rows in this way. Afterwards the rows share one address, and ptxas sees how a loop steps
+//! it.
 
 use tercet_codegen::Context;
 use tercet_ir::{Flags, Type};

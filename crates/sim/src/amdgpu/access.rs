@@ -33,7 +33,8 @@ pub enum Place {
     Lds(u32),
     /// An offset in the lane's own scratch.
     Scratch(u32),
-    /// A buffer's address, and how many bytes from it on are in range. Beyond them loads give zero and stores do nothing.
+    /// A buffer's address, and how many bytes from it on are in range. Beyond them loads give zero and stores do
+    /// nothing.
     Ranged(u64, u64),
 }
 
@@ -295,7 +296,8 @@ impl Wave<'_> {
             }
             return Ok(());
         }
-        // Only from gfx10 on does a flat access keep its place in the queue of the kind of memory that it does not reach.
+        // Only from gfx10 on does a flat access keep its place in the queue of the kind of memory that it does not
+        // reach.
         let is_late = self.isa.supports(Features::STORE_COUNTER);
         let joins_both = row.format == Format::Flat && is_late;
         if reaches_lds || joins_both {

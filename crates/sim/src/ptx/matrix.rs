@@ -69,7 +69,8 @@ pub enum Placement {
     Left,
     Right,
     Sums,
-    /// PTX does not say where `wmma` keeps its elements. Here they are dealt out row by row, and again if there is room.
+    /// PTX does not say where `wmma` keeps its elements. Here they are dealt out row by row, and again if there is
+    /// room.
     Opaque,
 }
 

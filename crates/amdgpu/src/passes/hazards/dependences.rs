@@ -1,4 +1,5 @@
-//! The hazards of gfx11 and gfx12. They count vector instructions and not wait states, and `s_waitcnt_depctr` ends them.
+//! The hazards of gfx11 and gfx12. They count vector instructions and not wait states, and `s_waitcnt_depctr` ends
+//! them.
 
 use smallvec::SmallVec;
 use tercet_amdgpu_isa::{Encoding, Features, Format, Generation, Isa, Modifier, Op, Slot, Traits, Type, Variant, op};

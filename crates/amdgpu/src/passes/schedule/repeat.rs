@@ -44,14 +44,15 @@ impl Kinds {
         let is_plain = |operand: &Operand| {
             operand.as_physical().is_none() && operand.as_virtual().is_none_or(|own| own.role.is_empty())
         };
+        // Floats may be rounded in another mode elsewhere.
+        let has_floats = |variant: Variant| variant.op.row().types.iter().any(|kind| kind.is_float());
+        let is_shared = |reg| f.class_info(reg).bank == VECTOR_BANK && f.use_count(reg) >= SHARED;
         self.arithmetic
             && f.class_info(result).bank == VECTOR_BANK
-            && Variant::of(f.opcode(inst)).is_some_and(is_quick)
-            // Floats may be rounded in another mode elsewhere.
-&& Variant::of(f.opcode(inst)).is_some_and(|variant| !variant.op.row().types.iter().any(|kind| kind.is_float()))
-&& !f.is(inst, Properties::CONVERGENT)
+            && Variant::of(f.opcode(inst)).is_some_and(|variant| is_quick(variant) && !has_floats(variant))
+            && !f.is(inst, Properties::CONVERGENT)
             && rest.iter().all(is_plain)
-            && variables.next().is_some_and(|own| f.class_info(own.reg).bank == VECTOR_BANK && f.use_count(own.reg) >= SHARED)
+            && variables.next().is_some_and(|own| is_shared(own.reg))
             && variables.next().is_none()
     }
 }

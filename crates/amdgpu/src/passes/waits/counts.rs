@@ -11,7 +11,8 @@ use crate::pseudo::WAIT;
 pub const VECTOR: usize = 0;
 /// `lgkmcnt`, or gfx12's `dscnt`.
 pub const LGKM: usize = 1;
-/// On gfx6, a store's data is read late. On gfx12 it stands for the counters of graphics, which only a caller can have used.
+/// On gfx6, a store's data is read late. On gfx12 it stands for the counters of graphics, which only a caller can have
+/// used.
 pub const EXPORT: usize = 2;
 pub const STORE: usize = 3;
 /// gfx12's `kmcnt`.

@@ -399,8 +399,9 @@ impl Walk<'_> {
         self.now += 1;
         for &operand in f.operands(inst) {
             if let Operand::Clobbers(index) = operand {
-                self.forget(|walk, place, value| {
-                    matches!(place, Place::Register(at, _) if !(walk.registers.survives)(index, f.class_info(value), at))
+                self.forget(|walk, place, value| match place {
+                    Place::Register(at, _) => !(walk.registers.survives)(index, f.class_info(value), at),
+                    _ => false,
                 });
             }
         }
