@@ -7,7 +7,7 @@ from triton.compiler import ASTSource
 
 import tercet.triton
 
-TYPES = {"float16": "fp16", "float32": "fp32", "float64": "fp64", "int8": "i8", "int32": "i32"}
+TYPES = {"float16": "fp16", "float32": "fp32", "float64": "fp64", "int8": "i8", "int32": "i32", "int64": "i64"}
 
 
 def build(gpu, kernel, arguments, constants, types=None, options=None):

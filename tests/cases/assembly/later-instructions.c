@@ -1,12 +1,11 @@
 // Instructions that only inline assembly uses, and registers under names of their own.
 // TARGETS: aarch64
 // CPU: max
+// CLANG: -march=armv8.5-a
 // LINK: pie assembly
 #include <arm_neon.h>
 
 #include "expect.h"
-
-asm("total .req w9");
 
 void test(void) {
   int32_t words[2] = {-5, 0};
@@ -21,6 +20,6 @@ void test(void) {
   EXPECT(sums[3], 106);
 
   int doubled;
-  asm("mov total, %w1\n add %w0, total, total" : "=r"(doubled) : "r"(OPAQUE(21)) : "x9");
+  asm("total .req w9\n mov total, %w1\n add %w0, total, total\n .unreq total" : "=r"(doubled) : "r"(OPAQUE(21)) : "x9");
   EXPECT(doubled, 42);
 }

@@ -119,6 +119,10 @@ fn respell_reversibly(e: &mut Export<'_>) -> bool {
             e.opcode = "ADDXri".into();
             e.operands.push(number(0));
         }
+        pseudo::OUTGOING_BYTES => {
+            e.opcode = "MOVi64imm".into();
+            e.operands.push(number(e.f.frame.outgoing_bytes));
+        }
         _ if reads_float_control(&e.opcode) => e.opcode.insert_str(0, "nofpexcept "),
         _ => match UNSHIFTED.iter().find(|row| row.0 == e.opcode) {
             Some(row) if e.f.stage == Stage::Selected && operands.last() == Some(&Operand::Imm(0)) => {
