@@ -65,12 +65,19 @@ def _only_kernel(pattern: str, text: str) -> str:
 
 
 def _nvidia_stages(capability: int, settings: Any, options: dict[str, Value]) -> _Stages:
-    from triton.backends.nvidia.compiler import get_features, sm_arch_from_capability
+    from triton.backends.nvidia.compiler import get_features, get_ptx_version_from_options, sm_arch_from_capability
+
+    # As for LLVM, a processor that is too new gets the code of the first of its family.
+    known = 100 if capability == 107 else capability
 
     def ptx(ir: str, metadata: _Metadata) -> str:
-        target = {"mcpu": sm_arch_from_capability(capability), "mattr": get_features(settings, capability)}
+        target = {"mcpu": sm_arch_from_capability(known), "mattr": get_features(settings, known)}
         flags: dict[str, Any] = {"mtriple": "nvptx64-nvidia-cuda", **target, **options}
         text = tercet.compile(_with_fusion(ir, settings), **flags).code.decode()
+        # Triton's inline assembly may need all that ptxas has, which can be more than the code generator is told of.
+        major, minor = divmod(get_ptx_version_from_options(settings, capability), 10)
+        text = re.sub(r"(?m)^\.version .*", f".version {major}.{minor}", text, count=1)
+        text = text.replace(f"\n.target sm_{known}", f"\n.target sm_{capability}", 1)
         metadata["name"] = _only_kernel(r"^\.visible \.entry ([\w$]+)", text)
         if knobs.nvidia.dump_nvptx:
             print(text)

@@ -102,3 +102,21 @@ def test_what_tercet_refuses_is_an_error():
     tercet.triton.enable()
     with pytest.raises(tercet.Error, match="gfx1250"):
         compile_for("gfx1250")
+
+
+@triton.jit
+def narrowed(numbers):
+    places = numbers + tl.arange(0, 256)
+    tl.store(places, tl.load(places).to(tl.float8e4nv).to(tl.bfloat16))
+
+
+@pytest.mark.parametrize("processor", ["sm_100", "sm_107", "sm_120"])
+def test_ptxas_takes_the_newest_inline_assembly(processor):
+    def header():
+        kernel = build(Gpu(processor, "", None), narrowed, [np.zeros(256)], {}, types={"numbers": "bf16"})
+        assert "e4m3x2.bf16x2" in text(kernel)
+        return [line for line in text(kernel).splitlines() if line.startswith((".version", ".target"))]
+
+    with_llvm = header()
+    tercet.triton.enable()
+    assert header() == with_llvm
