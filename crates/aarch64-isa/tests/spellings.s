@@ -28,6 +28,7 @@ mrs x0, PMEVCNTR30_EL0; mrs x0, pmevtyper13_el0
 mrs x0, S3_3_C4_C2_0; msr TPIDR_EL0, x1; sys #3, c7, c4, #1
 
 back: 1: beq 1b; b.cs 1f; cbz x0, back; tbnz w1, 3, 2f; 1: adr x0, . + 6; 2: ldr x1, 1b /* a comment */ ; b ahead
+3: cbz x0, 3 f; b 3 b; 3: .cfi_startproc simple; .cfi_endproc
 .set count, 0
 .rept 3
   .set count, count + 1

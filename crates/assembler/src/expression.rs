@@ -121,7 +121,12 @@ impl Symbols {
             return Ok(Value::number(character.into()));
         }
         if cursor.peek().is_some_and(|first| first.is_ascii_digit()) {
-            return self.numeral(&cursor.word().to_ascii_lowercase());
+            let (mut word, mut ahead) = (cursor.word().to_ascii_lowercase(), *cursor);
+            // LLVM takes `2 f` for `2f`, and Rust's macros write it so.
+            if let direction @ ("f" | "b") = ahead.name() {
+                (word, *cursor) = (word + direction, ahead);
+            }
+            return self.numeral(&word);
         }
         match cursor.name() {
             "" => Err("an expression is expected".to_owned()),

@@ -49,7 +49,8 @@ impl Assembler {
         let is_inside = is_function || self.frame.open == Some(self.current[0]);
         match (word, operands) {
             ("sections", _) => {}
-            ("startproc", []) if !is_function && self.frame.open.is_none() => {
+            // `simple` leaves out the first rule, which any procedure that it suits replaces.
+            ("startproc", [] | ["simple"]) if !is_function && self.frame.open.is_none() => {
                 self.frame = Frame { open: Some(self.current[0]), ..Frame::default() };
                 self.piece().procedures.push(Procedure { code: here..here, rules: rules..rules });
             }

@@ -92,7 +92,7 @@ impl<'a> Translator<'a> {
             },
             _ => match self.scope.constant(operands[0]) {
                 Some((&tercet_ir::Constant { kind: ConstantKind::InlineAsm(asm), .. }, pool)) => {
-                    Some(self.inline_asm(inst, pool, asm)?)
+                    Some(self.inline_asm(index, inst, pool, asm)?)
                 }
                 _ => self.ordinary_call(index, inst, call, direct)?,
             },

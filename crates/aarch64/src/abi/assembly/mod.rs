@@ -19,6 +19,10 @@ use self::constraint::{Constraint, Direction, GENERAL, VECTOR};
 use crate::machine::{SCRATCH, VECTOR_SCRATCH};
 use crate::pseudo::{self, modifier};
 
+/// Registers that the allocator never has, or not in every function. An operand that names one travels in another.
+const RESERVED: u64 = SCRATCHES | 1 << FP.0 | 1 << x(18).0;
+const SCRATCHES: u64 = 1 << SCRATCH.0 | 1 << VECTOR_SCRATCH.0;
+
 /// What a reference in the text stands for. The indices are into [`Statement::places`].
 #[derive(Clone, Copy)]
 enum Meaning {
@@ -30,6 +34,8 @@ enum Meaning {
     Zero,
     Symbol(usize),
     Label(usize),
+    /// An output that only says that its register is overwritten.
+    Discarded,
 }
 
 /// One register of the statement.
@@ -43,10 +49,17 @@ struct Place {
 /// An output, and how it becomes a value afterwards.
 struct Output {
     ty: Type,
-    /// Its place, or for a value that the statement writes to memory, the address.
-    source: std::result::Result<usize, Reg>,
+    source: Source,
     /// Where it is stored, if it is not a result.
     destination: Option<Reg>,
+}
+
+#[derive(Clone, Copy)]
+enum Source {
+    Place(usize),
+    /// The address at which the statement writes it.
+    Memory(Reg),
+    Nowhere,
 }
 
 #[derive(Default)]
@@ -108,12 +121,23 @@ fn release(t: &mut Translator<'_>, ty: Type, reg: Reg) -> Result<Parts> {
     t.unpack(ty, bits)
 }
 
+/// Whether the text refers to an operand, or an input is tied to it.
+fn is_mentioned(assembly: &Assembly<'_>, operand: usize) -> bool {
+    let mut found = assembly.constraints.split(',').any(|text| Constraint::parse(text).tied_to() == Some(operand));
+    // A fault in the text is reported when it is expanded in earnest.
+    let _ = template::expand(assembly.text, |number, _, _| {
+        found |= number == Some(operand);
+        Ok(())
+    });
+    found
+}
+
 pub fn lower(t: &mut Translator<'_>, assembly: &Assembly<'_>) -> Result<Parts> {
     if assembly.text.contains(OPERAND_MARK) {
         return Err(Error::new("inline assembly holds a control character"));
     }
     let mut statement = Statement::default();
-    let (mut arguments, mut results) = (assembly.arguments.iter(), t.leaves(assembly.result)?.into_iter());
+    let (mut arguments, mut results) = (assembly.arguments.iter(), t.leaves(assembly.result)?.into_iter().enumerate());
     for constraint in assembly.constraints.split(',').filter(|text| !text.is_empty()).map(Constraint::parse) {
         let meaning = match constraint.direction {
             Direction::Clobber => {
@@ -125,7 +149,19 @@ pub fn lower(t: &mut Translator<'_>, assembly: &Assembly<'_>) -> Result<Parts> {
                 Meaning::Label(statement.labels)
             }
             Direction::Output if !constraint.is_indirect => {
-                statement.output(t, &constraint, results.next().ok_or_else(mismatch)?.ty, None)?
+                let (result, leaf) = results.next().ok_or_else(mismatch)?;
+                let named = constraint.named_register().map_or(0, |register| 1 << register.0);
+                // With Rust's `clobber_abi` every register is an output, and none is left to carry this one.
+                if named & RESERVED != 0
+                    && t.is_unread(assembly, result)
+                    && !is_mentioned(assembly, statement.meanings.len())
+                {
+                    statement.clobbered |= named;
+                    statement.outputs.push(Output { ty: leaf.ty, source: Source::Nowhere, destination: None });
+                    Meaning::Discarded
+                } else {
+                    statement.output(t, &constraint, leaf.ty, None)?
+                }
             }
             _ => statement.argument(t, &constraint, arguments.next().ok_or_else(mismatch)?)?,
         };
@@ -139,8 +175,12 @@ pub fn lower(t: &mut Translator<'_>, assembly: &Assembly<'_>) -> Result<Parts> {
     let mut parts = Parts::new();
     for &Output { ty, source, destination } in &statement.outputs {
         let value = match source {
-            Ok(place) => release(t, ty, statement.places[place].output.ok_or_else(mismatch)?)?,
-            Err(address) => t.load(ty, address, Memory::plain(0, 0), Flags::empty())?,
+            Source::Place(place) => release(t, ty, statement.places[place].output.ok_or_else(mismatch)?)?,
+            Source::Memory(address) => t.load(ty, address, Memory::plain(0, 0), Flags::empty())?,
+            Source::Nowhere => {
+                let (part, count) = t.shape(ty)?;
+                Parts::from_elem(t.undefined(part), count as usize)
+            }
         };
         match destination {
             Some(address) => t.store(ty, &value, address, Memory::plain(0, 0), Flags::empty())?,
@@ -160,7 +200,7 @@ impl Statement {
         Meaning::Address(self.add(GENERAL, Some(address), None, false))
     }
 
-    /// There may be no register to spare for its value, since `clobber_abi` in Rust makes an output of each.
+    /// There may be no vector register to spare for its value.
     fn scratch(&mut self, t: &mut Translator<'_>) -> (usize, Reg) {
         let address = t.frame_object(16, 4);
         (self.add(GENERAL, Some(address), None, true), address)
@@ -179,17 +219,17 @@ impl Statement {
                 return refusal(constraint, ty);
             }
             let address = t.frame_object(t.types().size(ty).unwrap_or(0), 4);
-            self.outputs.push(Output { ty, source: Err(address), destination });
+            self.outputs.push(Output { ty, source: Source::Memory(address), destination });
             return Ok(self.address(address));
         };
         if allowed == 1 << VECTOR_SCRATCH.0 {
             let (place, address) = self.scratch(t);
-            self.outputs.push(Output { ty, source: Err(address), destination });
+            self.outputs.push(Output { ty, source: Source::Memory(address), destination });
             let _ = write!(self.after, "\n\tstr q31, [${place}]");
             return Ok(Meaning::Scratch(place));
         }
         let place = self.add(allowed, None, Some(t.f.new_reg(held)), constraint.is_early);
-        self.outputs.push(Output { ty, source: Ok(place), destination });
+        self.outputs.push(Output { ty, source: Source::Place(place), destination });
         if let Some(condition) = constraint.condition() {
             let _ = write!(self.after, "\n\tcset ${{{place}:w}}, {}", condition.replace('$', ""));
         }
@@ -295,7 +335,7 @@ impl Statement {
             return;
         }
         let taken = self.add(GENERAL, None, Some(t.f.new_reg(Type::I64)), true);
-        self.outputs.push(Output { ty: Type::I64, source: Ok(taken), destination: None });
+        self.outputs.push(Output { ty: Type::I64, source: Source::Place(taken), destination: None });
         let _ = write!(self.before, "mov ${taken}, #0\n\t");
         let mut stubs = String::new();
         for label in 1..=self.labels {
@@ -305,14 +345,13 @@ impl Statement {
     }
 
     /// The allocator takes fixed registers or ties, but not both. So once one register is named, all are chosen here.
-    fn choose_registers(&mut self, reserved: u64) -> Result<Vec<PhysReg>> {
-        // A value for a register that is never allocated travels in another, and is moved within the statement.
+    fn choose_registers(&mut self) -> Result<Vec<PhysReg>> {
         let is_named = |place: &Place| place.allowed.is_power_of_two();
         let named = self.places.iter().filter(|place| is_named(place)).fold(0, |all, place| all | place.allowed);
         let (mut inputs, mut outputs, mut chosen) = (0, 0, Vec::new());
         for place in &self.places {
-            let allowed = if place.allowed & !reserved == 0 { GENERAL } else { place.allowed };
-            let free = allowed & !(reserved | named | self.clobbered);
+            let allowed = if place.allowed & !RESERVED == 0 { GENERAL } else { place.allowed };
+            let free = allowed & !(RESERVED | named | self.clobbered);
             let is_both = place.is_early || is_named(place);
             let [reads, writes] = [place.input, place.output].map(|reg| reg.is_some() || is_both);
             let busy = if reads { inputs } else { 0 } | if writes { outputs } else { 0 };
@@ -337,12 +376,10 @@ impl Statement {
     }
 
     fn emit(&mut self, t: &mut Translator<'_>, text: &str) -> Result<()> {
-        let scratch = 1 << SCRATCH.0 | 1 << VECTOR_SCRATCH.0;
-        let reserved = scratch | 1 << FP.0 | 1 << x(18).0;
-        self.clobbered &= !scratch;
+        self.clobbered &= !SCRATCHES;
         let is_free = |place: &Place| matches!(place.allowed, GENERAL | VECTOR);
         let is_fixed = self.clobbered != 0 || !self.places.iter().all(is_free);
-        let chosen = if is_fixed { self.choose_registers(reserved)? } else { Vec::new() };
+        let chosen = if is_fixed { self.choose_registers()? } else { Vec::new() };
         let (mut operands, mut positions) = (Vec::new(), vec![0; self.places.len()]);
         for is_output in [true, false] {
             for (index, place) in self.places.iter().enumerate() {
@@ -358,7 +395,7 @@ impl Statement {
                 });
             }
         }
-        for (index, place) in self.places.iter().enumerate().filter(|(_, place)| place.allowed & !reserved == 0) {
+        for (index, place) in self.places.iter().enumerate().filter(|(_, place)| place.allowed & !RESERVED == 0) {
             let named = PhysReg(place.allowed.trailing_zeros() as u16);
             let [own, carrier] = [operands.len(), positions[index]].map(|position| format!("${{{position}:moved}}"));
             positions[index] = operands.len();
@@ -369,7 +406,7 @@ impl Statement {
             if place.output.is_some() {
                 let _ = write!(self.after, "\n\tmov {carrier}, {own}");
             }
-            self.clobbered |= place.allowed & !scratch;
+            self.clobbered |= place.allowed & !SCRATCHES;
         }
         let written = self.places.iter().zip(&chosen).filter(|(place, _)| place.output.is_some());
         let lost = written.fold(self.clobbered, |lost, (_, register)| lost & !(1 << register.0));
