@@ -57,8 +57,6 @@ pub struct Assembly<'a> {
     pub constraints: &'a str,
     pub arguments: &'a [Passed],
     pub result: Type,
-    /// The index of the call among the body's instructions.
-    pub(crate) index: usize,
 }
 
 /// One of a target's own intrinsics.

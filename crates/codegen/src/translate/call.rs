@@ -59,7 +59,9 @@ impl<'a> Translator<'a> {
         let is_intrinsic = direct.is_some_and(|id| self.scope.module.global(id).name.starts_with(b"llvm."));
         let Some(call) = self.call_info(inst).filter(|call| call.bundle.len == 0 && !is_assembly && !is_intrinsic)
         else {
-            return unsupported("an invoke of an intrinsic or of inline assembly, or with an operand bundle,");
+            return unsupported(
+                "an invoke of an intrinsic or of inline assembly that may unwind, or with an operand bundle,",
+            );
         };
         let result = self.ordinary_call(index, inst, &Call { tail: TailKind::Plain, ..*call }, direct)?;
         self.define(index, result.as_deref().unwrap_or_default());
@@ -92,7 +94,7 @@ impl<'a> Translator<'a> {
             },
             _ => match self.scope.constant(operands[0]) {
                 Some((&tercet_ir::Constant { kind: ConstantKind::InlineAsm(asm), .. }, pool)) => {
-                    Some(self.inline_asm(index, inst, pool, asm)?)
+                    Some(self.inline_asm(inst, pool, asm)?)
                 }
                 _ => self.ordinary_call(index, inst, call, direct)?,
             },

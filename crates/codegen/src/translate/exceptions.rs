@@ -75,6 +75,17 @@ impl Translator<'_> {
 
     pub(super) fn invoke(&mut self, index: usize, inst: &Inst) -> Result<()> {
         let &[.., normal, pad] = self.body().operands(inst) else { return Ok(()) };
+        // LLVM's inliner makes an `invoke` of each statement that lacks `nounwind`, though it may not unwind.
+        if let Some((callee, pool)) = self.scope.constant(self.body().operands(inst)[0])
+            && let ConstantKind::InlineAsm(asm) = callee.kind
+            && !pool.inline_asm[asm as usize].can_unwind
+        {
+            let results = self.inline_asm(inst, pool, asm)?;
+            self.define(index, &results);
+            let edge = self.edge(normal.as_block(), Operand::EVEN_WEIGHT);
+            self.f.emit(G_BR, &[edge]);
+            return Ok(());
+        }
         let Some(unwinding) = self.target.unwinding() else { return unsupported("invoke") };
         if self.header.personality.is_none() {
             return Err(Error::new("a function with an invoke needs a personality"));

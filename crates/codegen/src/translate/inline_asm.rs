@@ -1,9 +1,8 @@
 //! Inline assembly. A target lowers it, unless it has no instructions: programs use such statements as barriers, and
 //! to hide a value from the optimizer.
 
-use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use tercet_ir::{Body, ConstantKind, ConstantPool, Error, Inst, IntPredicate, Op, Result, ValueKind};
+use tercet_ir::{ConstantKind, ConstantPool, Error, Inst, IntPredicate, Result, ValueKind};
 use tercet_mir::generic::{G_BR, INLINEASM};
 use tercet_mir::{Operand, Role};
 
@@ -30,36 +29,7 @@ impl Assembly<'_> {
     }
 }
 
-/// Each call's result that is read, with the member if no more than that is.
-pub(super) type ReadResults = FxHashSet<(usize, Option<u32>)>;
-
-fn read_results(body: &Body) -> ReadResults {
-    let mut read = ReadResults::default();
-    for inst in &body.insts {
-        let member = match inst.op {
-            Op::ExtractValue { indices } => body.numbers_at(indices).first().copied(),
-            _ => None,
-        };
-        for operand in body.operands(inst) {
-            if let ValueKind::Local(index) = operand.kind()
-                && matches!(body.insts[index].op, Op::Call(_) | Op::CallBr(_))
-            {
-                read.insert((index, member));
-            }
-        }
-    }
-    read
-}
-
 impl Translator<'_> {
-    /// Whether nothing reads one of a statement's results. The first question scans the body.
-    pub fn is_unread(&mut self, assembly: &Assembly<'_>, result: usize) -> bool {
-        let (body, ty) = (self.body(), assembly.result);
-        let is_nested = ty.is_compound() && self.types().members(ty).iter().any(|member| member.is_compound());
-        let read = self.read_results.get_or_insert_with(|| read_results(body));
-        !is_nested && [None, Some(result as u32)].iter().all(|&member| !read.contains(&(assembly.index, member)))
-    }
-
     /// `callbr`. For a statement with labels, the target gives one more part: the number of the label that was taken,
     /// counting from 1.
     pub(super) fn branching_asm(&mut self, index: usize, inst: &Inst) -> Result<()> {
@@ -71,7 +41,7 @@ impl Translator<'_> {
         let targets = &operands[operands.partition_point(|operand| !matches!(operand.kind(), ValueKind::Block(_)))..];
         let constraints = &pool.bytes[pool.inline_asm[asm as usize].constraints.range()];
         let labels = constraints.split(|&byte| byte == b',').filter(|text| text.starts_with(b"!")).count();
-        let mut parts = self.inline_asm(index, inst, pool, asm)?;
+        let mut parts = self.inline_asm(inst, pool, asm)?;
         if labels + 1 != targets.len() || parts.len() != self.part_count(inst.ty)? + usize::from(labels > 0) {
             return unsupported("a callbr on this target, or without a label constraint for each of its labels,");
         }
@@ -88,14 +58,14 @@ impl Translator<'_> {
         Ok(())
     }
 
-    pub(super) fn inline_asm(&mut self, index: usize, inst: &Inst, pool: &ConstantPool, asm: u32) -> Result<Parts> {
-        let asm = pool.inline_asm[asm as usize];
+    pub(super) fn inline_asm(&mut self, inst: &Inst, pool: &ConstantPool, index: u32) -> Result<Parts> {
+        let asm = pool.inline_asm[index as usize];
         let Ok(text) = str::from_utf8(&pool.bytes[asm.text.range()]) else {
             return unsupported("inline assembly that is not UTF-8");
         };
         let constraints = String::from_utf8_lossy(&pool.bytes[asm.constraints.range()]);
         let arguments = self.passed_arguments(inst)?;
-        let assembly = Assembly { text, constraints: &constraints, arguments: &arguments, result: inst.ty, index };
+        let assembly = Assembly { text, constraints: &constraints, arguments: &arguments, result: inst.ty };
         if let Some(lowered) = self.target.lower_assembly(self, &assembly) {
             return lowered;
         }

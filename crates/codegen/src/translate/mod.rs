@@ -107,7 +107,6 @@ pub struct Translator<'a> {
     fat_space: Option<u32>,
     /// The IR block that is being translated.
     block: BlockId,
-    read_results: Option<inline_asm::ReadResults>,
 }
 
 pub fn translate(cx: &mut Context<'_>) -> Result<()> {
@@ -150,7 +149,6 @@ fn begin<'a>(cx: &'a mut Context<'_>) -> Option<Translator<'a>> {
         pointer: Type::int(shared.module.layout.pointer_bits(0)),
         fat_space: target.fat_pointer_space(),
         block: BlockId(0),
-        read_results: None,
     })
 }
 

@@ -19,23 +19,21 @@ use self::constraint::{Constraint, Direction, GENERAL, VECTOR};
 use crate::machine::{SCRATCH, VECTOR_SCRATCH};
 use crate::pseudo::{self, modifier};
 
-/// Registers that the allocator never has, or not in every function. An operand that names one travels in another.
-const RESERVED: u64 = SCRATCHES | 1 << FP.0 | 1 << x(18).0;
 const SCRATCHES: u64 = 1 << SCRATCH.0 | 1 << VECTOR_SCRATCH.0;
+/// Registers that the allocator never has, or not in every function. Their values travel through one block of memory,
+/// since Rust's `clobber_abi` makes an output of every register but x19, and so leaves none to carry them.
+const RESERVED: u64 = SCRATCHES | 1 << FP.0 | 1 << x(18).0;
 
 /// What a reference in the text stands for. The indices are into [`Statement::places`].
 #[derive(Clone, Copy)]
 enum Meaning {
     Register(usize),
     Address(usize),
-    /// The vector register that is never allocated, whose value travels in memory at this address.
-    Scratch(usize),
+    Reserved(PhysReg),
     Number(i64),
     Zero,
     Symbol(usize),
     Label(usize),
-    /// An output that only says that its register is overwritten.
-    Discarded,
 }
 
 /// One register of the statement.
@@ -59,7 +57,8 @@ enum Source {
     Place(usize),
     /// The address at which the statement writes it.
     Memory(Reg),
-    Nowhere,
+    /// The same for a reserved register, with the type in which that holds it.
+    Reserved(Reg, Type),
 }
 
 #[derive(Default)]
@@ -69,6 +68,10 @@ struct Statement {
     symbols: Vec<SymbolUse>,
     outputs: Vec<Output>,
     clobbered: u64,
+    /// The place and the address of the block for reserved registers.
+    block: Option<(usize, Reg)>,
+    /// The reserved registers that are inputs, and those that are outputs.
+    reserved: [u64; 2],
     labels: usize,
     /// What is added before and after the text, with references to places.
     before: String,
@@ -79,6 +82,10 @@ fn mismatch() -> Error {
     Error::new("the constraints of inline assembly do not match its operands")
 }
 
+fn clash() -> Error {
+    Error::new("two operands of inline assembly name one register")
+}
+
 fn refusal<T>(constraint: &Constraint<'_>, ty: Type) -> Result<T> {
     unsupported(format_args!("the inline assembly constraint {:?} with this operand of type {ty}", constraint.text))
 }
@@ -87,6 +94,10 @@ fn symbol_of(f: &Function, reg: Reg) -> Option<SymbolUse> {
     let (base, offset) = f.with_constant(reg, G_PTR_ADD).unwrap_or((reg, 0));
     let symbol = f.symbol(f.operand(f.produced_by(base, G_GLOBAL_VALUE)?, 1))?;
     Some(SymbolUse { offset: symbol.offset.wrapping_add(offset), ..symbol })
+}
+
+fn only_reserved(allowed: u64) -> Option<PhysReg> {
+    (allowed.is_power_of_two() && allowed & RESERVED != 0).then(|| PhysReg(allowed.trailing_zeros() as u16))
 }
 
 /// The type in which a register of this set holds a value: a general one is always whole.
@@ -121,23 +132,12 @@ fn release(t: &mut Translator<'_>, ty: Type, reg: Reg) -> Result<Parts> {
     t.unpack(ty, bits)
 }
 
-/// Whether the text refers to an operand, or an input is tied to it.
-fn is_mentioned(assembly: &Assembly<'_>, operand: usize) -> bool {
-    let mut found = assembly.constraints.split(',').any(|text| Constraint::parse(text).tied_to() == Some(operand));
-    // A fault in the text is reported when it is expanded in earnest.
-    let _ = template::expand(assembly.text, |number, _, _| {
-        found |= number == Some(operand);
-        Ok(())
-    });
-    found
-}
-
 pub fn lower(t: &mut Translator<'_>, assembly: &Assembly<'_>) -> Result<Parts> {
     if assembly.text.contains(OPERAND_MARK) {
         return Err(Error::new("inline assembly holds a control character"));
     }
     let mut statement = Statement::default();
-    let (mut arguments, mut results) = (assembly.arguments.iter(), t.leaves(assembly.result)?.into_iter().enumerate());
+    let (mut arguments, mut results) = (assembly.arguments.iter(), t.leaves(assembly.result)?.into_iter());
     for constraint in assembly.constraints.split(',').filter(|text| !text.is_empty()).map(Constraint::parse) {
         let meaning = match constraint.direction {
             Direction::Clobber => {
@@ -149,19 +149,7 @@ pub fn lower(t: &mut Translator<'_>, assembly: &Assembly<'_>) -> Result<Parts> {
                 Meaning::Label(statement.labels)
             }
             Direction::Output if !constraint.is_indirect => {
-                let (result, leaf) = results.next().ok_or_else(mismatch)?;
-                let named = constraint.named_register().map_or(0, |register| 1 << register.0);
-                // With Rust's `clobber_abi` every register is an output, and none is left to carry this one.
-                if named & RESERVED != 0
-                    && t.is_unread(assembly, result)
-                    && !is_mentioned(assembly, statement.meanings.len())
-                {
-                    statement.clobbered |= named;
-                    statement.outputs.push(Output { ty: leaf.ty, source: Source::Nowhere, destination: None });
-                    Meaning::Discarded
-                } else {
-                    statement.output(t, &constraint, leaf.ty, None)?
-                }
+                statement.output(t, &constraint, results.next().ok_or_else(mismatch)?.ty, None)?
             }
             _ => statement.argument(t, &constraint, arguments.next().ok_or_else(mismatch)?)?,
         };
@@ -177,9 +165,9 @@ pub fn lower(t: &mut Translator<'_>, assembly: &Assembly<'_>) -> Result<Parts> {
         let value = match source {
             Source::Place(place) => release(t, ty, statement.places[place].output.ok_or_else(mismatch)?)?,
             Source::Memory(address) => t.load(ty, address, Memory::plain(0, 0), Flags::empty())?,
-            Source::Nowhere => {
-                let (part, count) = t.shape(ty)?;
-                Parts::from_elem(t.undefined(part), count as usize)
+            Source::Reserved(address, held) => {
+                let whole = t.load(held, address, Memory::plain(0, 0), Flags::empty())?;
+                release(t, ty, whole[0])?
             }
         };
         match destination {
@@ -200,10 +188,32 @@ impl Statement {
         Meaning::Address(self.add(GENERAL, Some(address), None, false))
     }
 
-    /// There may be no vector register to spare for its value.
-    fn scratch(&mut self, t: &mut Translator<'_>) -> (usize, Reg) {
-        let address = t.frame_object(16, 4);
-        (self.add(GENERAL, Some(address), None, true), address)
+    /// Has the text load a reserved register first, or store it last. Gives the address.
+    fn pass_reserved(&mut self, t: &mut Translator<'_>, register: PhysReg, is_output: bool) -> Result<Reg> {
+        let (bit, named) = (1 << register.0, &mut self.reserved[usize::from(is_output)]);
+        if std::mem::replace(named, *named | bit) & bit != 0 {
+            return Err(clash());
+        }
+        self.clobbered |= bit;
+        let (place, address) = self.block.unwrap_or_else(|| {
+            let address = t.frame_object(16 * u64::from(RESERVED.count_ones()), 4);
+            (self.add(GENERAL, Some(address), None, true), address)
+        });
+        self.block = Some((place, address));
+        let (letter, offset) = (if bit & GENERAL != 0 { 'x' } else { 'q' }, 16 * (RESERVED & (bit - 1)).count_ones());
+        let operands = format!("{letter}{}, [${place}, #{offset}]", register.0 & 31);
+        let _ = if is_output {
+            write!(self.after, "\n\tstr {operands}")
+        } else {
+            write!(self.before, "ldr {operands}\n\t")
+        };
+        Ok(t.f.offset_address(address, offset.into()))
+    }
+
+    fn reserved_input(&mut self, t: &mut Translator<'_>, register: PhysReg, value: Reg) -> Result<Meaning> {
+        let address = self.pass_reserved(t, register, false)?;
+        t.store(t.f.ty(value), &[value], address, Memory::plain(0, 0), Flags::empty())?;
+        Ok(Meaning::Reserved(register))
     }
 
     fn output(
@@ -222,11 +232,10 @@ impl Statement {
             self.outputs.push(Output { ty, source: Source::Memory(address), destination });
             return Ok(self.address(address));
         };
-        if allowed == 1 << VECTOR_SCRATCH.0 {
-            let (place, address) = self.scratch(t);
-            self.outputs.push(Output { ty, source: Source::Memory(address), destination });
-            let _ = write!(self.after, "\n\tstr q31, [${place}]");
-            return Ok(Meaning::Scratch(place));
+        if let Some(register) = only_reserved(allowed) {
+            let source = Source::Reserved(self.pass_reserved(t, register, true)?, held);
+            self.outputs.push(Output { ty, source, destination });
+            return Ok(Meaning::Reserved(register));
         }
         let place = self.add(allowed, None, Some(t.f.new_reg(held)), constraint.is_early);
         self.outputs.push(Output { ty, source: Source::Place(place), destination });
@@ -286,11 +295,11 @@ impl Statement {
         }
         let allowed = constraint.registers(ty.is_int());
         if let Some(held) = held_type(t, ty, allowed) {
-            if allowed == 1 << VECTOR_SCRATCH.0 {
-                let scratch = Meaning::Scratch(self.scratch(t).0);
-                return self.tie(t, constraint, scratch, ty, parts);
-            }
-            return Ok(Meaning::Register(self.add(allowed, Some(hold(t, ty, parts, held)?), None, false)));
+            let value = hold(t, ty, parts, held)?;
+            return match only_reserved(allowed) {
+                Some(register) => self.reserved_input(t, register, value),
+                None => Ok(Meaning::Register(self.add(allowed, Some(value), None, false))),
+            };
         }
         if !constraint.allows_memory() {
             return refusal(constraint, ty);
@@ -318,11 +327,13 @@ impl Statement {
                 let input = hold(t, ty, parts, held)?;
                 place.input = Some(if held == wanted { input } else { t.f.convert(G_BITCAST, wanted, input) });
             }
-            Meaning::Address(index) | Meaning::Scratch(index) if ty.bits() <= 128 && !ty.is_compound() => {
+            Meaning::Reserved(register) => {
+                let Some(held) = held_type(t, ty, 1 << register.0) else { return refusal(constraint, ty) };
+                let value = hold(t, ty, parts, held)?;
+                self.reserved_input(t, register, value)?;
+            }
+            Meaning::Address(index) if ty.bits() <= 128 && !ty.is_compound() => {
                 let address = self.places[index].input.ok_or_else(mismatch)?;
-                if matches!(output, Meaning::Scratch(_)) {
-                    let _ = write!(self.before, "ldr q31, [${index}]\n\t");
-                }
                 t.store(ty, parts, address, Memory::plain(0, 0), Flags::empty())?;
             }
             _ => return Err(mismatch()),
@@ -345,18 +356,22 @@ impl Statement {
     }
 
     /// The allocator takes fixed registers or ties, but not both. So once one register is named, all are chosen here.
-    fn choose_registers(&mut self) -> Result<Vec<PhysReg>> {
+    fn choose_registers(&self) -> Result<Vec<PhysReg>> {
         let is_named = |place: &Place| place.allowed.is_power_of_two();
-        let named = self.places.iter().filter(|place| is_named(place)).fold(0, |all, place| all | place.allowed);
-        let (mut inputs, mut outputs, mut chosen) = (0, 0, Vec::new());
+        let sides = |place: &Place| [place.input, place.output].map(|reg| reg.is_some() || place.is_early);
+        let named_on = |side: usize| {
+            let own = self.places.iter().filter(|place| is_named(place) && sides(place)[side]);
+            own.fold(0, |all, place| all | place.allowed)
+        };
+        let (mut inputs, mut outputs, mut chosen) = (named_on(0), named_on(1), Vec::new());
+        let named = inputs | outputs;
         for place in &self.places {
-            let allowed = if place.allowed & !RESERVED == 0 { GENERAL } else { place.allowed };
-            let free = allowed & !(RESERVED | named | self.clobbered);
-            let is_both = place.is_early || is_named(place);
-            let [reads, writes] = [place.input, place.output].map(|reg| reg.is_some() || is_both);
+            let [reads, writes] = sides(place);
             let busy = if reads { inputs } else { 0 } | if writes { outputs } else { 0 };
-            // The registers that a function must save come last.
-            let choices = [allowed * u64::from(allowed.is_power_of_two()), free & !busy & !(0xff << 40), free & !busy];
+            let free = place.allowed & !(RESERVED | self.clobbered | busy);
+            // The registers that a function must save come late, and last those named for the other side.
+            let choices =
+                [place.allowed * u64::from(is_named(place)), free & !named & !(0xff << 40), free & !named, free];
             let Some(choice) = choices.into_iter().find(|&choice| choice != 0) else {
                 return Err(Error::new("inline assembly needs more registers than there are"));
             };
@@ -370,15 +385,16 @@ impl Statement {
             own.try_fold(0u64, |seen, (_, register)| Some(seen ^ 1 << register.0).filter(|&now| now > seen)).is_none()
         };
         if clashes(|place| place.input) || clashes(|place| place.output) {
-            return Err(Error::new("two operands of inline assembly name one register"));
+            return Err(clash());
         }
         Ok(chosen)
     }
 
     fn emit(&mut self, t: &mut Translator<'_>, text: &str) -> Result<()> {
         self.clobbered &= !SCRATCHES;
+        // The allocator cannot keep an input clear of the outputs, as the block's address must be.
         let is_free = |place: &Place| matches!(place.allowed, GENERAL | VECTOR);
-        let is_fixed = self.clobbered != 0 || !self.places.iter().all(is_free);
+        let is_fixed = self.clobbered != 0 || self.block.is_some() || !self.places.iter().all(is_free);
         let chosen = if is_fixed { self.choose_registers()? } else { Vec::new() };
         let (mut operands, mut positions) = (Vec::new(), vec![0; self.places.len()]);
         for is_output in [true, false] {
@@ -394,19 +410,6 @@ impl Statement {
                     reg,
                 });
             }
-        }
-        for (index, place) in self.places.iter().enumerate().filter(|(_, place)| place.allowed & !RESERVED == 0) {
-            let named = PhysReg(place.allowed.trailing_zeros() as u16);
-            let [own, carrier] = [operands.len(), positions[index]].map(|position| format!("${{{position}:moved}}"));
-            positions[index] = operands.len();
-            operands.push(named.into());
-            if place.input.is_some() {
-                let _ = write!(self.before, "mov {own}, {carrier}\n\t");
-            }
-            if place.output.is_some() {
-                let _ = write!(self.after, "\n\tmov {carrier}, {own}");
-            }
-            self.clobbered |= place.allowed & !SCRATCHES;
         }
         let written = self.places.iter().zip(&chosen).filter(|(place, _)| place.output.is_some());
         let lost = written.fold(self.clobbered, |lost, (_, register)| lost & !(1 << register.0));
@@ -427,7 +430,6 @@ impl Statement {
         let added = |text: &str| {
             template::expand(text, |number, modifier, out| {
                 let _ = match (number, modifier) {
-                    (Some(position), "moved") => write!(out, "${{{position}}}"),
                     (Some(place), _) => write!(out, "${{{}:{modifier}}}", positions[place]),
                     (None, _) => write!(out, "${{:{modifier}}}"),
                 };
@@ -446,8 +448,15 @@ impl Statement {
                 (Some(Meaning::Register(place)), "" | "w" | "x" | "b" | "h" | "s" | "d" | "q") => {
                     write!(out, "${{{}:{modifier}}}", positions[place])
                 }
-                (Some(Meaning::Scratch(_)), "") => write!(out, "v31"),
-                (Some(Meaning::Scratch(_)), "b" | "h" | "s" | "d" | "q") => write!(out, "{modifier}31"),
+                (Some(Meaning::Reserved(VECTOR_SCRATCH)), "") => write!(out, "v31"),
+                (Some(Meaning::Reserved(VECTOR_SCRATCH)), "b" | "h" | "s" | "d" | "q") => write!(out, "{modifier}31"),
+                (Some(Meaning::Reserved(register)), "" | "x" | "w" | "a") if register != VECTOR_SCRATCH => {
+                    match modifier {
+                        "a" => write!(out, "[x{}]", register.0),
+                        "w" => write!(out, "w{}", register.0),
+                        _ => write!(out, "x{}", register.0),
+                    }
+                }
                 (Some(Meaning::Number(0) | Meaning::Zero), "w" | "x") => write!(out, "{modifier}zr"),
                 (Some(Meaning::Zero), "") => write!(out, "xzr"),
                 (Some(Meaning::Number(number)), "" | "c" | "w" | "x" | "a") => write!(out, "{number}"),
