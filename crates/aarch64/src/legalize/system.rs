@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use tercet_aarch64_isa::op::*;
 use tercet_aarch64_isa::reg::{FP, LR, SP, x};
 use tercet_aarch64_isa::{Class, register, system_register};
-use tercet_codegen::{Parts, Passed, Settings, TargetIntrinsic, Translator, unsupported};
+use tercet_codegen::{Assembly, Parts, Passed, Settings, TargetIntrinsic, Translator, unsupported};
 use tercet_ir::{ConstantKind, GlobalId, Linkage, Result, ThreadLocal, Type};
 use tercet_mir::generic::{G_ADD, G_AND, G_LSHR, G_OR, G_PTR_ADD, G_SHL, G_STACKSAVE, G_TRUNC, G_ZEXT};
 use tercet_mir::{Memory, Opcode, Operand, PhysReg, Reg, Role, SymbolUse, ops};
@@ -42,6 +42,9 @@ enum Form {
     LinkAddress,
     StackOnEntry,
     DynamicAreaOffset,
+    StackPointer,
+    /// Puts all the registers that the function must keep in its frame, where a garbage collector looks for pointers.
+    SaveAll,
     /// With an option below the limit, and what is added to it.
     Immediate(Opcode, i64, i32),
     Prefetch,
@@ -83,6 +86,8 @@ const ROWS: &[(&str, &str, Form)] = &[
     ("sponentry", "p", StackOnEntry),
     ("eh.dwarf.cfa", "pc", StackOnEntry),
     ("get.dynamic.area.offset", "i", DynamicAreaOffset),
+    ("stackaddress", "p", StackPointer),
+    ("eh.unwind.init", "v", SaveAll),
     ("aarch64.dmb", "vc", Immediate(DMB, 16, 0)),
     ("aarch64.dsb", "vc", Immediate(DSB, 16, 0)),
     ("aarch64.isb", "vc", Immediate(ISB, 16, 0)),
@@ -137,6 +142,12 @@ pub fn lower(t: &mut Translator<'_>, number: u16, result: Type, arguments: &[Pas
             let ends = [0, 1].map(|index| (Type::PTR, &arguments[index].parts[..]));
             return abi::call_routine(t, "__clear_cache", Type::VOID, &ends);
         }
+        SaveAll => {
+            let clobbers = (19..=29).map(|n| format!("~{{x{n}}},")).chain((8..=15).map(|n| format!("~{{d{n}}},")));
+            let constraints = &clobbers.collect::<String>();
+            return abi::assembly::lower(t, &Assembly { text: "", constraints, arguments, result });
+        }
+        StackPointer => (result == Type::I64).then(|| smallvec![t.f.build(G_STACKSAVE, result, &[])]),
         DynamicAreaOffset => (result == Type::I64).then(|| smallvec![t.f.build(pseudo::OUTGOING_BYTES, result, &[])]),
         ReadNamed | WriteNamed => named_register(t, result, arguments),
         LoadExclusive(_) | StoreExclusive(_) | LoadPair(_) | StorePair(_) => exclusive(t, form, result, arguments),
