@@ -3,11 +3,13 @@
 
 use smallvec::SmallVec;
 use tercet_ir::{ConstantKind, ConstantPool, Error, Inst, IntPredicate, Result, ValueKind};
-use tercet_mir::generic::{G_BR, INLINEASM};
+use tercet_mir::generic::{G_BR, G_CONSTANT, G_FRAME_INDEX, G_GLOBAL_VALUE, IMPLICIT_DEF, INLINEASM};
 use tercet_mir::{Operand, Role};
 
 use super::{Parts, Translator, unsupported};
 use crate::target::Assembly;
+
+const NO_REGISTERS: [&str; 5] = ["~{memory}", "~{cc}", "~{dirflag}", "~{fpsr}", "~{flags}"];
 
 /// The first line that is neither blank nor a comment.
 fn first_statement(mut text: &str) -> Option<&str> {
@@ -24,7 +26,8 @@ fn first_statement(mut text: &str) -> Option<&str> {
 impl Assembly<'_> {
     /// Whether the shared code takes the statement if the target does not.
     pub fn is_empty(&self) -> bool {
-        let is_plain = |constraint: &str| !constraint.starts_with('!') && !constraint.starts_with("={");
+        let names_register = |constraint: &str| constraint.contains('{') && !NO_REGISTERS.contains(&constraint);
+        let is_plain = |constraint: &str| !constraint.starts_with('!') && !names_register(constraint);
         first_statement(self.text).is_none() && self.constraints.split(',').all(is_plain)
     }
 }
@@ -72,7 +75,6 @@ impl Translator<'_> {
         if let Some(line) = first_statement(text) {
             return unsupported(format_args!("inline assembly with instructions ({line:.40?})"));
         }
-        // An empty statement overwrites nothing, whatever it declares.
         let constraints =
             constraints.split(',').filter(|constraint| !constraint.is_empty() && !constraint.starts_with('~'));
         let (outputs, inputs): (Vec<&str>, Vec<&str>) =
@@ -93,15 +95,19 @@ impl Translator<'_> {
                     definitions.push(Operand::with_role(result, Role::DEF | Role::TIED));
                     tied.push(Operand::with_role(input, Role::TIED));
                 }
-                None if !constraint.contains('{') && self.f.ty(result) != tercet_ir::Type::I1 => {
-                    definitions.push(Operand::def(result))
-                }
+                None if self.f.ty(result) != tercet_ir::Type::I1 => definitions.push(Operand::def(result)),
                 _ => return unsupported(format_args!("the inline assembly output {constraint:?} with this operand")),
             }
         }
-        // The other inputs are read by no instruction, so they need no register.
         definitions.extend(tied);
         self.f.emit(INLINEASM, &definitions);
+        // A benchmark counts on the other inputs being computed, and a garbage collector on their living until here.
+        let others = inputs.iter().zip(&arguments).filter(|(input, _)| input.parse::<usize>().is_err());
+        for &part in others.flat_map(|(_, argument)| &argument.parts) {
+            if !matches!(self.f.producer(part).0, G_CONSTANT | G_FRAME_INDEX | G_GLOBAL_VALUE | IMPLICIT_DEF) {
+                self.f.emit(INLINEASM, &[part.into()]);
+            }
+        }
         Ok(results)
     }
 }
