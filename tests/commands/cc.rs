@@ -144,6 +144,12 @@ fn what_tercet_refuses_is_an_error() {
         ("sum.c --target=x86_64-linux-gnu", "x86_64"),
         ("sum.c -mcmodel=tiny", "-code-model=tiny is not supported"),
         ("sum.c -g -gsplit-dwarf", "sum.c: -gsplit-dwarf is not supported"),
+        ("sum.c -fsanitize=kcfi", "kcfi is not supported"),
+        (
+            "sum.c -mstack-protector-guard=sysreg -mstack-protector-guard-reg=sp_el0 -mstack-protector-guard-offset=0",
+            "guard",
+        ),
+        ("sum.c -ftrap-function=halt", "sum.c: -ftrap-function is not supported"),
         ("sum.c -Dtotal=", "sum.c:7:"),
         ("sum.c -fno-such-flag", "unknown argument"),
         ("absent.c", "absent.c"),

@@ -43,6 +43,14 @@ pub fn check_module(module: &Module<'_>, settings: &Settings) -> Result<()> {
     if module.flag("Code Model").is_some_and(|model| model > 1) {
         return unsupported("a code model other than the small one");
     }
+    // Functions would lack the marks that other modules check.
+    if module.flag("kcfi").is_some_and(|value| value != 0) {
+        return unsupported("the module flag kcfi");
+    }
+    // Front ends give the offset along with a guard in a system register.
+    if module.flag("stack-protector-guard-offset").is_some() {
+        return unsupported("a stack protector's guard elsewhere than in __stack_chk_guard");
+    }
     Ok(())
 }
 

@@ -64,6 +64,8 @@ pub struct Variable {
     pub initializer: Option<Value>,
     pub constant: bool,
     pub externally_initialized: bool,
+    /// An index into [`Module::function_attributes`], since the two share their groups.
+    pub attributes: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
-use tercet_ir::{ComdatKind, CompoundKind, Error, Global, GlobalId, Module, Result, Type};
+use tercet_ir::{ComdatKind, CompoundKind, Error, Global, GlobalId, GlobalKind, Module, Result, Type};
 use tercet_object::SectionKind::{self, Bits, FiniArray, InitArray, Note, PreinitArray, Zeros};
 use tercet_object::{Binding, Data, Definition, Group, Reference, Section, Symbol, Target};
 
@@ -92,6 +92,21 @@ impl<'m> Sections<'m> {
         self.sections.len() as u32 - 1
     }
 
+    /// The name that `#pragma clang section` has given to a variable's kind of section.
+    fn renamed(&self, global: &Global<'_>, usual: &Section<'_>) -> Option<&'m [u8]> {
+        let GlobalKind::Variable(variable) = global.kind else { return None };
+        let attributes = Some(&self.module.function_attributes[variable.attributes as usize])
+            .filter(|own| !own.strings.is_empty())?;
+        let key = match &*usual.name {
+            b".bss" => "bss-section",
+            b".data" => "data-section",
+            b".data.rel.ro" => "relro-section",
+            name if name.starts_with(b".rodata") => "rodata-section",
+            _ => return None,
+        };
+        attributes.get(key).map(str::as_bytes).filter(|name| !name.is_empty())
+    }
+
     /// The section that the global names, or else the one that suits `usual`.
     fn place(&mut self, index: u32, usual: &Section<'m>, alone: bool) -> Result<u32> {
         let global = self.module.global(GlobalId(index));
@@ -104,20 +119,24 @@ impl<'m> Sections<'m> {
             }
         }
         let retained = self.retained.binary_search(&index).is_ok();
-        let Some(name) = explicit_section(global) else { return Ok(self.choose(index, usual, alone, retained)) };
+        let explicit = explicit_section(global).map(|name| (name, Bits));
+        let Some((name, plain_kind)) = explicit.or_else(|| Some((self.renamed(global, usual)?, usual.kind))) else {
+            return Ok(self.choose(index, usual, alone, retained));
+        };
         if name.contains(&0) {
             return Err(Error::new("a section's name cannot hold a zero byte"));
         }
         let is_like =
             |known: &&Section| name.strip_prefix(&*known.name).is_some_and(|rest| matches!(rest, [] | [b'.', ..]));
-        let (kind, flags) = WELL_KNOWN.iter().find(is_like).map_or((Bits, 0), |known| (known.kind, known.flags));
+        let (kind, flags) = WELL_KNOWN.iter().find(is_like).map_or((plain_kind, 0), |known| (known.kind, known.flags));
         if kind == Zeros && usual.kind != Zeros {
             return Err(Error::new(format!("the section \"{}\" can hold only zeros", name.escape_ascii())));
         }
         if flags & !usual.flags & Section::THREAD_LOCAL != 0 {
             return Err(Error::new(format!("the section \"{}\" is for thread-local variables", name.escape_ascii())));
         }
-        let flags = flags | usual.flags | if retained { Section::RETAIN } else { 0 };
+        let flags =
+            flags | usual.flags & !(Section::MERGE | Section::STRINGS) | if retained { Section::RETAIN } else { 0 };
         Ok(self.share(&Section { group: global.comdat, ..Section::new(name, kind, flags) }))
     }
 

@@ -192,11 +192,12 @@ impl GlobalReader<'_, '_> {
 
     fn variable(&self, mut fields: Fields<'_>) -> Result<(GlobalKind, Shared)> {
         let [_, bits, initializer, linkage, align, section] = fields.required()?;
-        let [visibility, thread_local, unnamed_addr, external, _, comdat, _, dso_local] = fields.or_zeros();
+        let [visibility, thread_local, unnamed_addr, external, _, comdat, list, dso_local] = fields.or_zeros();
         let variable = Variable {
             initializer: self.optional_constant(initializer)?,
             constant: bits & 1 != 0,
             externally_initialized: external != 0,
+            attributes: self.index.attributes.get(list)?.function,
         };
         let shared = Shared { linkage, visibility, dso_local, unnamed_addr, thread_local, align, section, comdat };
         Ok((GlobalKind::Variable(variable), shared))

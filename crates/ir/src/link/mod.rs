@@ -173,6 +173,8 @@ impl<'l, 'a> Linker<'l, 'a> {
         match &mut kind {
             GlobalKind::Variable(variable) => {
                 variable.initializer = variable.initializer.map(|value| self.value(index, value)).transpose()?;
+                variable.attributes =
+                    self.attributes(self.libraries[index].function_attributes[variable.attributes as usize].clone());
             }
             GlobalKind::Alias { aliasee: value } | GlobalKind::IFunc { resolver: value } => {
                 *value = self.value(index, *value)?;

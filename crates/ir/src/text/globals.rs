@@ -188,7 +188,12 @@ fn named_metadata(symbols: &Symbols<'_>, outline: &Outline) -> Result<(ModuleFla
 pub(super) fn plain_global<'a>(position: Position) -> Global<'a> {
     Global {
         name: Cow::default(),
-        kind: GlobalKind::Variable(Variable { initializer: None, constant: false, externally_initialized: false }),
+        kind: GlobalKind::Variable(Variable {
+            initializer: None,
+            constant: false,
+            externally_initialized: false,
+            attributes: 0,
+        }),
         ty: Type::VOID,
         address_space: 0,
         linkage: Linkage::External,
@@ -241,8 +246,12 @@ impl<'a> GlobalReader<'_, 'a> {
                 Kind::Variable => self.variable(&mut global, has_linkage)?,
                 _ => self.indirect_symbol(&mut global)?,
             };
-            self.trailer(&mut global)?;
-            kind
+            match (kind, self.trailer(&mut global)?) {
+                (GlobalKind::Variable(variable), attributes) => {
+                    GlobalKind::Variable(Variable { attributes, ..variable })
+                }
+                _ => kind,
+            }
         };
         global.dso_local |= matches!(global.linkage, Linkage::Internal | Linkage::Private)
             || global.visibility != Visibility::Default && global.linkage != Linkage::ExternWeak;
@@ -291,7 +300,7 @@ impl<'a> GlobalReader<'_, 'a> {
         global.ty = parser.value_type()?;
         let declared = has_linkage && matches!(global.linkage, Linkage::External | Linkage::ExternWeak);
         let initializer = if declared { None } else { Some(parser.constant(global.ty)?) };
-        Ok(GlobalKind::Variable(Variable { initializer, constant, externally_initialized }))
+        Ok(GlobalKind::Variable(Variable { initializer, constant, externally_initialized, attributes: 0 }))
     }
 
     /// An alias or an ifunc.
@@ -314,8 +323,8 @@ impl<'a> GlobalReader<'_, 'a> {
         Ok(if is_alias { GlobalKind::Alias { aliasee: target } } else { GlobalKind::IFunc { resolver: target } })
     }
 
-    /// What may follow an initializer or an aliasee.
-    fn trailer(&mut self, global: &mut Global<'a>) -> Result<()> {
+    /// What may follow an initializer or an aliasee. Gives the index of the attributes.
+    fn trailer(&mut self, global: &mut Global<'a>) -> Result<u32> {
         while self.parser.eat(b',') {
             if self.placement(global)? {
                 continue;
@@ -331,14 +340,27 @@ impl<'a> GlobalReader<'_, 'a> {
                 _ => return Err(parser.expected("a property such as `align` or `section`")),
             }
         }
+        let (mut list, mut groups) = (AttributeList::default(), SmallVec::<[_; 2]>::new());
         loop {
-            match self.parser.peek() {
-                b'#' => self.parser.skip_token()?,
-                b'"' => self.parser.skip_string_attribute()?,
-                _ if self.parser.word() == b"align" => self.placement(global).map(drop)?,
-                _ => return self.parser.expect_end(),
+            let parser = &mut self.parser;
+            match parser.peek() {
+                b'#' => groups.extend(parser.symbols.groups.get(&parser.group_number()?)),
+                b'"' => parser.function_attribute(&mut list)?,
+                _ if parser.word() == b"align" => self.placement(global).map(drop)?,
+                _ => return parser.expect_end().map(|()| self.attribute_index(list, &groups)),
             }
         }
+    }
+
+    fn attribute_index(&mut self, mut list: AttributeList<'a>, groups: &[&AttributeGroup]) -> u32 {
+        if groups.len() <= 1 && list.attributes == FunctionAttributes::default() {
+            return groups.first().map_or(0, |group| group.index);
+        }
+        for group in groups {
+            merge_group(&mut list, group, &self.function_attributes);
+        }
+        self.function_attributes.push(list.attributes);
+        self.function_attributes.len() as u32 - 1
     }
 
     /// Reads one property that variables and functions share, if one stands here.
@@ -449,15 +471,7 @@ impl<'a> GlobalReader<'_, 'a> {
             }
         }
         global.align = groups.iter().rev().find_map(|group| group.align).or(global.align);
-        if groups.len() <= 1 && list.attributes == FunctionAttributes::default() {
-            function.attributes = groups.first().map_or(0, |group| group.index);
-            return Ok(());
-        }
-        for group in groups {
-            merge_group(&mut list, group, &self.function_attributes);
-        }
-        function.attributes = self.function_attributes.len() as u32;
-        self.function_attributes.push(list.attributes);
+        function.attributes = self.attribute_index(list, &groups);
         Ok(())
     }
 }
