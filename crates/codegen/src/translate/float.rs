@@ -126,10 +126,11 @@ impl Translator<'_> {
             FloatPredicate::OLE => ("__letf2", IntPredicate::Sle),
             FloatPredicate::UNO => ("__unordtf2", IntPredicate::Ne),
             _ => {
-                let (less, greater) =
-                    (self.compare_floats(FloatPredicate::OLT, a, b)?, self.compare_floats(FloatPredicate::OGT, a, b)?);
-                let differ = self.f.binary(G_OR, less, greater);
-                return Ok(if inverted { self.f.binary_with(G_XOR, differ, 1) } else { differ });
+                // `isfinite` comes here, and must raise no exception for a NaN, as the routines for an order would.
+                let (unordered, equal) =
+                    (self.compare_floats(FloatPredicate::UNO, a, b)?, self.compare_floats(FloatPredicate::OEQ, a, b)?);
+                let either = self.f.binary(G_OR, unordered, equal);
+                return Ok(if inverted { either } else { self.f.binary_with(G_XOR, either, 1) });
             }
         };
         let outcome = self.call_library(name, Type::I32, &[(ty, &[a]), (ty, &[b])])?[0];
