@@ -5,7 +5,7 @@
 pub enum Target {
     /// The module's symbol with this index, which is also its global's index in the IR.
     Symbol(u32),
-    /// A run-time library routine. If the module has a non-local symbol of this name, that is the one.
+    /// A run-time library routine. A non-local symbol of this name, or a label of assembly text, takes its place.
     Library(&'static str),
     /// The start of this fragment's own [`Fragment::pool`].
     Pool,

@@ -12,6 +12,8 @@ pub struct Object<'a> {
     /// Only those that get contents are written, in the order of their first contents.
     pub sections: Vec<Section<'a>>,
     pub groups: Vec<Group<'a>>,
+    /// The symbols that only assembly text names.
+    pub assembled: std::ops::Range<usize>,
 }
 
 #[derive(Clone, Debug)]

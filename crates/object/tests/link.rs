@@ -69,6 +69,7 @@ fn fragment(function: u32, steps: &[Step], pool: &[u8], names: Option<&Names>) -
 fn program(text: bool) -> Vec<u8> {
     let code = |section| Definition::Code { section, align: 0, pool_section: 1 };
     let object = Object {
+        assembled: 0..0,
         machine: &AARCH64,
         file_name: b"a \"name\"\n.c",
         symbols: vec![
@@ -167,6 +168,7 @@ fn more_sections_than_sixteen_bits_count() {
     let definition = |section| Definition::Code { section, align: 2, pool_section: 0 };
     let section = |index| Section { named_after: Some(index), ..Section::new(b".text", SectionKind::Bits, CODE) };
     let object = Object {
+        assembled: 0..0,
         machine: &AARCH64,
         file_name: b"many.c",
         symbols: (0..COUNT).map(|index| symbol(&name(index), Binding::Local, definition(index))).collect(),

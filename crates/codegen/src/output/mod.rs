@@ -96,7 +96,7 @@ impl<'m> Plan<'m> {
         let handlers = handlers::declare(module, &mut initializers, &mut sections, &mut symbols, &mut variables)?;
         let (sections, groups) = sections.finish(&symbols);
         let file_name = module.source_filename.rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-        let object = Object { machine: settings.machine, file_name, symbols, sections, groups };
+        let object = Object { machine: settings.machine, file_name, symbols, sections, groups, assembled: 0..0 };
         let names = if settings.text { Names::new(&object) } else { Names::default() };
         Ok(Self {
             module,

@@ -53,6 +53,7 @@ impl<'a> Object<'a> {
             self.write_section_name(section, &mut name);
             ((name, section.group), index)
         });
+        let first = self.symbols.len();
         let mut merger = Merger { symbols, sections: sections.collect(), object: self };
         let mut all = Vec::new();
         for &(function, unit) in units {
@@ -67,6 +68,7 @@ impl<'a> Object<'a> {
         for ((_, unit), (_, targets)) in units.iter().zip(&all) {
             unit.names.iter().zip(targets).try_for_each(|(name, &target)| merger.alias(name, target, targets))?;
         }
+        self.assembled = first..self.symbols.len();
         Ok(all.into_iter().map(|(merged, _)| merged).collect())
     }
 }

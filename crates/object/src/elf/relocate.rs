@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::layout::{Layout, Place};
-use crate::{Contents, Error, Reference, Section, SymbolKind, Target};
+use crate::{Binding, Contents, Error, Reference, Section, Symbol, SymbolKind, Target};
 
 /// What needs an entry in the symbol table.
 #[derive(Clone, Copy)]
@@ -165,7 +165,11 @@ impl Relocator<'_> {
     fn library(&mut self, name: &'static str) -> Referent {
         let object = self.layout.object;
         *self.libraries.entry(name).or_insert_with(|| {
-            match object.symbols.iter().position(|symbol| !symbol.is_local() && *symbol.name == *name.as_bytes()) {
+            let is_routine = |(index, symbol): (usize, &Symbol<'_>)| {
+                let is_label = object.assembled.contains(&index) && symbol.binding == Binding::Local;
+                (is_label || !symbol.is_local()) && *symbol.name == *name.as_bytes()
+            };
+            match object.symbols.iter().enumerate().position(is_routine) {
                 Some(index) => Referent::Symbol(object.canonical(index as u32)),
                 None => {
                     self.found.libraries.push(name);
