@@ -88,10 +88,6 @@ impl FloatPredicate {
     pub const ORD: Self = Self(7);
     pub const UNO: Self = Self(8);
     pub const UEQ: Self = Self(9);
-    pub const UGT: Self = Self(10);
-    pub const UGE: Self = Self(11);
-    pub const ULT: Self = Self(12);
-    pub const ULE: Self = Self(13);
     pub const UNE: Self = Self(14);
     pub const TRUE: Self = Self(15);
     pub const NAMES: [&str; 16] = [
