@@ -68,6 +68,7 @@ pub fn attempt(
     let is_usual = mentions == 1
         && job.output() == Some(module.as_os_str())
         && !trips_over_assembly(&ended)
+        // A configuration file can turn SVE on too.
         && !job.drop_scalable_vectors();
     let Some(action) = job.code_generation().filter(|_| is_usual) else { return Ok(false) };
     let flags = flags::for_tercet(&job, action)?;

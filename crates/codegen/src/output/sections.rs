@@ -95,8 +95,7 @@ impl<'m> Sections<'m> {
     /// The name that `#pragma clang section` has given to a variable's kind of section.
     fn renamed(&self, global: &Global<'_>, usual: &Section<'_>) -> Option<&'m [u8]> {
         let GlobalKind::Variable(variable) = global.kind else { return None };
-        let attributes = Some(&self.module.function_attributes[variable.attributes as usize])
-            .filter(|own| !own.strings.is_empty())?;
+        let attributes = &self.module.function_attributes[variable.attributes as usize];
         let key = match &*usual.name {
             b".bss" => "bss-section",
             b".data" => "data-section",

@@ -1,5 +1,5 @@
-//! Inline assembly. A target lowers it, unless it has no instructions: programs use such statements as barriers, and
-//! to hide a value from the optimizer.
+//! Inline assembly. A target lowers it, unless it has no instructions and names no register: programs use such
+//! statements as barriers, and to hide a value from the optimizer.
 
 use smallvec::SmallVec;
 use tercet_ir::{ConstantKind, ConstantPool, Error, Inst, IntPredicate, Result, ValueKind};
@@ -9,6 +9,7 @@ use tercet_mir::{Operand, Role};
 use super::{Parts, Translator, unsupported};
 use crate::target::Assembly;
 
+/// The clobbers that name no register which could hold a value.
 const NO_REGISTERS: [&str; 5] = ["~{memory}", "~{cc}", "~{dirflag}", "~{fpsr}", "~{flags}"];
 
 /// The first line that is neither blank nor a comment.
