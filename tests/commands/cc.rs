@@ -138,6 +138,7 @@ fn what_tercet_refuses_is_an_error() {
         "sve.c",
         "#include <arm_sve.h>\n__attribute__((target(\"sve\"))) svint32_t twice(svint32_t x) { return x + x; }",
     );
+    sandbox.write("trap.c", "void stop(void) { __builtin_trap(); }");
     sandbox.write("kept", "earlier");
     for (flags, words) in [
         ("sve.c", "sve.c: error: in @twice: "),
@@ -149,7 +150,7 @@ fn what_tercet_refuses_is_an_error() {
             "sum.c -mstack-protector-guard=sysreg -mstack-protector-guard-reg=sp_el0 -mstack-protector-guard-offset=0",
             "guard",
         ),
-        ("sum.c -ftrap-function=halt", "sum.c: -ftrap-function is not supported"),
+        ("trap.c -ftrap-function=halt", "\"trap-func-name\" is not supported"),
         ("sum.c -Dtotal=", "sum.c:7:"),
         ("sum.c -fno-such-flag", "unknown argument"),
         ("absent.c", "absent.c"),

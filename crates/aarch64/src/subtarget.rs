@@ -47,6 +47,10 @@ pub fn check_module(module: &Module<'_>, settings: &Settings) -> Result<()> {
     if module.flag("kcfi").is_some_and(|value| value != 0) {
         return unsupported("the module flag kcfi");
     }
+    // It stands on calls, whose groups of attributes are in this list too.
+    if module.function_attributes.iter().any(|group| group.get("trap-func-name").is_some()) {
+        return unsupported("the attribute \"trap-func-name\"");
+    }
     // Front ends give the offset along with a guard in a system register.
     if module.flag("stack-protector-guard-offset").is_some() {
         return unsupported("a stack protector's guard elsewhere than in __stack_chk_guard");

@@ -31,14 +31,13 @@ const REFUSED: &[(&str, &str)] = &[
     ("-fstack-size-section", "-fstack-size-section"),
     ("-fxray-instrument", "-fxray-instrument"),
     ("-stack-usage-file", "-fstack-usage"),
-    ("-ftrap-function", "-ftrap-function"),
     ("-fbasic-block-address-map", "-fbasic-block-address-map"),
 ];
 
 /// `action` is the index of the argument that asks for code.
 pub fn for_tercet(job: &Job, action: usize) -> Result<Vec<OsString>, String> {
     let words: Vec<&str> = job.arguments.iter().map(|word| word.to_str().unwrap_or_default()).collect();
-    if let Some((_, flag)) = REFUSED.iter().find(|row| words.iter().any(|word| word.split('=').next() == Some(row.0))) {
+    if let Some((_, flag)) = REFUSED.iter().find(|row| words.contains(&row.0)) {
         return Err(format!("{}: {flag} is not supported", job.source().display()));
     }
     let level = words.iter().rfind(|word| word.starts_with("-O"));
